@@ -1,0 +1,36 @@
+"""The recording file: gzipped JSON Lines, a header and then one line per question."""
+
+import gzip
+import json
+from pathlib import Path
+from typing import Any
+
+FORMAT = "calib-yes-no"
+VERSION = 1
+
+Json = dict[str, Any]
+
+
+def write_recording(path: Path, header: Json, rows: list[Json]) -> None:
+    """Write a finished recording; the file appears whole or not at all."""
+    lines = [{"format": FORMAT, "version": VERSION, **header}, *rows]
+    text = "".join(json.dumps(line) + "\n" for line in lines)
+    unfinished = path.with_name(path.name + ".tmp")
+    unfinished.write_bytes(gzip.compress(text.encode(), mtime=0))
+    unfinished.replace(path)
+
+
+def read_recording(path: Path) -> tuple[Json, list[Json]]:
+    """Return a recording's header and rows."""
+    try:
+        header, *rows = map(json.loads, gzip.decompress(path.read_bytes()).splitlines())
+    except (gzip.BadGzipFile, EOFError, ValueError) as error:
+        raise ValueError(f"{path} is not a finished recording from `calib record`.") from error
+    if not isinstance(header, dict) or header.get("format") != FORMAT:
+        raise ValueError(f"{path} is not a recording from `calib record`: it has no header.")
+    if header["version"] > VERSION:
+        raise ValueError(
+            f"{path} is in format version {header['version']}, and this release reads up to "
+            f"version {VERSION}. Upgrade calib_helpers."
+        )
+    return header, rows

@@ -1,0 +1,41 @@
+"""Record a file of questions from start to finish."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from tqdm import tqdm
+
+from calib_helpers.datasets.storage import write_recording
+from calib_helpers.record.journal import Journal
+from calib_helpers.record.questions import make_prompts, read_questions
+
+
+def record(source: Path, output: Path, *, model: str, revision: str | None, prompt: str) -> int:
+    """Ask the model every question not yet answered, and return how many the recording holds."""
+    if output.exists():
+        raise ValueError(f"{output} already exists. Delete it, or choose another --output.")
+    if not output.parent.is_dir():
+        raise ValueError(f"The folder {output.parent} does not exist.")
+    questions = read_questions(source)
+    prompts = make_prompts(prompt, questions)
+    journal = Journal(output)
+    if revision is None and journal.header is not None and journal.header["model"] == model:
+        revision = journal.header["revision"]  # the hub may have moved on since the first half
+
+    # Imported late, so that a mistake in the input is reported before torch has loaded.
+    from calib_helpers.record.model import YesNoModel
+
+    asked = YesNoModel(model, revision)
+    digest = hashlib.sha256(json.dumps(questions).encode()).hexdigest()
+    header = asked.description | {"prompt": prompt, "questions_sha256": digest}
+    journal.start(header)
+    done, total = len(journal.rows), len(questions)
+    for index in tqdm(range(done, total), initial=done, total=total, unit="question"):
+        try:
+            journal.append(questions[index] | asked.ask(prompts[index]))
+        except ValueError as error:
+            raise ValueError(f"Question {index + 1}: {error}") from error
+    write_recording(output, header, journal.rows)
+    journal.path.unlink()
+    return total

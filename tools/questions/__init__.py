@@ -1,0 +1,1 @@
+"""Seeded generators of customer messages and of yes/no questions about them."""
