@@ -26,7 +26,7 @@ class YesNoModel:
             else transformers.AutoModelForCausalLM
         )
         self.model = loader.from_pretrained(name, revision=commit, dtype=torch.float32).eval()
-        if torch.backends.mkldnn.is_available():
+        if hasattr(torch.ops.mkldnn, "_linear_pointwise"):
             _use_onednn(self.model)
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(name, revision=commit)
         self.yes_ids, self.no_ids = self._spellings("yes"), self._spellings("no")
@@ -43,15 +43,15 @@ class YesNoModel:
         self._cache: transformers.Cache | None = None
         self._cached_ids: list[int] = []
 
-    @torch.inference_mode()
     def ask(self, prompt: str) -> Json:
         """Return the logits of each yes and no spelling, the top tokens and the log-partition."""
         ids = self._encode(prompt)
-        if self.model.config.is_encoder_decoder:
-            start = torch.tensor([[self.model.generation_config.decoder_start_token_id]])
-            logits = self.model(torch.tensor([ids]), decoder_input_ids=start).logits[0, -1]
-        else:
-            logits = self._next_logits(ids)
+        with torch.inference_mode():
+            if self.model.config.is_encoder_decoder:
+                start = torch.tensor([[self.model.generation_config.decoder_start_token_id]])
+                logits = self.model(torch.tensor([ids]), decoder_input_ids=start).logits[0, -1]
+            else:
+                logits = self._next_logits(ids)
         top = logits.topk(N_TOP_TOKENS).indices.tolist()
         return {
             "yes_logits": [_rounded(logits[token]) for token in self.yes_ids],
@@ -112,12 +112,15 @@ class YesNoModel:
 
 
 def _use_onednn(model: torch.nn.Module) -> None:
-    """Hand the matrix products to oneDNN: still float32, and faster on short prompts."""
+    """Hand the matrix products to oneDNN, as torch.compile would: float32 still, but faster."""
+    onednn = torch.ops.mkldnn
     for layer in model.modules():
         if type(layer) is torch.nn.Linear:
-            layer.weight = torch.nn.Parameter(layer.weight.detach().to_mkldnn(), False)
-            layer.register_forward_pre_hook(lambda _, inputs: inputs[0].contiguous().to_mkldnn())
-            layer.register_forward_hook(lambda _, inputs, output: output.to_dense())
+            packed = onednn._reorder_linear_weight(layer.weight.detach())
+            layer.weight = torch.nn.Parameter(packed, requires_grad=False)
+            layer.forward = lambda x, layer=layer: onednn._linear_pointwise(
+                x, layer.weight, layer.bias, "none", [], ""
+            )
 
 
 def _rounded(logit: torch.Tensor) -> float:

@@ -54,6 +54,10 @@ def make_prompts(template: str, questions: list[Json]) -> list[str]:
     """Fill the template with each question's fields. A missing context counts as empty."""
     if "{question}" not in template:
         raise ValueError("The prompt must contain {question}.")
+    if "{context}" not in template and any(question.get("context") for question in questions):
+        raise ValueError(
+            "The questions have a context, but the prompt never shows it: add {context}."
+        )
     try:
         return [
             template.format_map(question | {"context": question.get("context") or ""}).strip()

@@ -1,0 +1,37 @@
+"""A Jupyter server extension: open the course at its first page, and save sliders as stills.
+
+A saved widget outlives its kernel and reopens as "model not found". Our sliders carry a
+picture of themselves, so a saved notebook keeps that and drops the widget.
+"""
+
+from pathlib import Path
+from typing import Any
+
+START_PAGE = "notebooks/00_start_here.ipynb"
+STILL_MARK = "calib_helpers_still"
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+
+
+def keep_stills(notebook: dict[str, Any]) -> None:
+    """Reduce each of our sliders to its picture. Other people's widgets are left alone."""
+    for cell in notebook.get("cells", []):
+        for output in cell.get("outputs", []):
+            if output.get("metadata", {}).get(STILL_MARK):
+                output["data"].pop(WIDGET_VIEW, None)
+
+
+def _before_save(model: dict[str, Any], **_: Any) -> None:
+    if model.get("type") == "notebook" and model.get("content"):
+        keep_stills(model["content"])
+
+
+def _jupyter_server_extension_points() -> list[dict[str, str]]:
+    return [{"module": __name__}]
+
+
+def _load_jupyter_server_extension(server: Any) -> None:
+    server.contents_manager.register_pre_save_hook(_before_save)
+    # Only in the course's own folder, and only if the user asked for nothing else.
+    at_default = server.default_url == "/lab" and not server.file_to_run
+    if at_default and Path(server.root_dir, START_PAGE).is_file():
+        server.default_url = f"/lab/tree/{START_PAGE}"

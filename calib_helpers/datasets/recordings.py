@@ -1,0 +1,89 @@
+"""Load the recordings that ship with the package, or one made by ``calib record``."""
+
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.special import logsumexp
+
+from calib_helpers.datasets.storage import read_recording
+from calib_helpers.odds import sigmoid, yes_no_logit
+
+DATA = Path(__file__).parent / "data"
+MODELS = ("flan-t5-base", "smollm2-360m", "smollm2-1.7b")
+SPLITS = ("dev", "test", "drift")
+
+
+def load_yes_no(model: str, split: str) -> pd.DataFrame:
+    """Return one model's recorded answers to one set of yes/no questions.
+
+    Parameters
+    ----------
+    model : {"flan-t5-base", "smollm2-360m", "smollm2-1.7b"}
+    split : {"dev", "test", "drift"}
+        Fit on dev and judge on test. Every model was asked the same questions, in one order.
+
+    Returns
+    -------
+    DataFrame
+        As from :func:`load_recording`. ``print(data_card("yes_no"))`` describes each column.
+
+    Examples
+    --------
+    >>> len(load_yes_no("flan-t5-base", "test"))
+    999
+    """
+    _choose("model", model, MODELS)
+    _choose("split", split, SPLITS)
+    return load_recording(DATA / f"{model}_{split}.jsonl.gz")
+
+
+def load_recording(path: str | PathLike[str]) -> pd.DataFrame:
+    """Return a recording made by ``calib record``, one row per question.
+
+    Returns
+    -------
+    DataFrame
+        The questions' own fields, and ``p`` (P(yes)), ``z`` (its logit, unclipped), ``mass``
+        (the probability that the first token spells yes or no at all), ``yes_logits``,
+        ``no_logits`` and ``top_tokens`` (each a dict from token to logit) and
+        ``log_partition``. ``.attrs`` holds the model, its revision and the prompt.
+    """
+    header, rows = read_recording(Path(path))
+    yes = np.array([row["yes_logits"] for row in rows])
+    no = np.array([row["no_logits"] for row in rows])
+    for row in rows:
+        row["yes_logits"] = _by_token(header["yes_tokens"], row["yes_logits"])
+        row["no_logits"] = _by_token(header["no_tokens"], row["no_logits"])
+        row["top_tokens"] = _by_token(*zip(*row["top_tokens"], strict=True))
+    table = pd.DataFrame(rows)
+    table["z"] = yes_no_logit(yes, no)
+    table["p"] = sigmoid(table["z"])
+    table["mass"] = np.exp(logsumexp(np.hstack([yes, no]), axis=1) - table["log_partition"])
+    table.attrs = {key: header[key] for key in ("model", "revision", "dtype", "prompt")}
+    return table
+
+
+def data_card(name: str) -> str:
+    """Return, as Markdown, where a family of recordings came from and how to remake it.
+
+    Parameters
+    ----------
+    name : {"yes_no"}
+    """
+    _choose("name", name, tuple(sorted(card.stem for card in DATA.glob("*.md"))))
+    return (DATA / f"{name}.md").read_text(encoding="utf-8")
+
+
+def _by_token(tokens: tuple[str, ...], logits: tuple[float, ...]) -> dict[str, float]:
+    """Pair tokens with logits. Two tokens can decode to one text, and then their mass adds."""
+    merged: dict[str, float] = {}
+    for token, logit in zip(tokens, logits, strict=True):
+        merged[token] = float(np.logaddexp(merged[token], logit)) if token in merged else logit
+    return merged
+
+
+def _choose(name: str, value: str, options: tuple[str, ...]) -> None:
+    if value not in options:
+        raise ValueError(f"{name} must be one of {', '.join(options)}; not {value!r}.")

@@ -1,0 +1,154 @@
+"""Score probabilities against labels. ``y_true`` is 1 for yes, and ``y_prob`` is P(yes)."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from calib_helpers._validation import Floats, Integers, labelled_probabilities, positive_integer
+from calib_helpers.odds import CLIP
+
+Strategy = Literal["uniform", "quantile"]
+Z_95 = 1.959964  # a normal variable falls within this many standard deviations 95% of the time
+
+
+@dataclass(frozen=True)
+class ReliabilityCurve:
+    """One entry for each bin that holds a case."""
+
+    mean_prob: Floats
+    yes_rate: Floats
+    count: Integers
+    low: Floats
+    high: Floats
+
+
+def accuracy(y_true: ArrayLike, y_prob: ArrayLike) -> float:
+    """Return the share of right answers, where the answer is yes if P(yes) is above 0.5.
+
+    Examples
+    --------
+    >>> accuracy([1, 0, 0, 0], [0.9, 0.6, 0.5, 0.1])
+    0.75
+    """
+    y, p = labelled_probabilities(y_true, y_prob)
+    return float(np.mean((p > 0.5) == y))
+
+
+def brier(y_true: ArrayLike, y_prob: ArrayLike) -> float:
+    """Return the mean squared gap between P(yes) and the label. Always saying 0.5 scores 0.25.
+
+    Examples
+    --------
+    >>> brier([1, 0], [0.5, 0.5])
+    0.25
+    """
+    y, p = labelled_probabilities(y_true, y_prob)
+    return float(np.mean((p - y) ** 2))
+
+
+def log_loss(y_true: ArrayLike, y_prob: ArrayLike) -> float:
+    """Return the mean of -log(probability given to the true answer).
+
+    That probability counts as at least 1e-6, so one row costs at most 13.8.
+
+    Examples
+    --------
+    >>> round(log_loss([1, 0], [0.5, 0.5]), 3)
+    0.693
+    """
+    y, p = labelled_probabilities(y_true, y_prob)
+    given_to_truth = np.where(y == 1, p, 1 - p)
+    return float(np.mean(-np.log(np.maximum(given_to_truth, CLIP))))
+
+
+def ece(
+    y_true: ArrayLike, y_prob: ArrayLike, *, n_bins: int = 15, strategy: Strategy = "uniform"
+) -> float:
+    """Return the expected calibration error of P(yes).
+
+    It is the gap between mean probability and share of yeses in each bin, averaged with the
+    bins' counts as weights. Read it beside :func:`ece_noise_floor`. For the top-label ECE,
+    call ``ece(*top_label(y_true, y_prob))``.
+
+    Parameters
+    ----------
+    y_true : array-like of 0 and 1
+    y_prob : array-like of probabilities
+    n_bins : int
+        Bins are (low, high], and 0 belongs to the first.
+    strategy : {"uniform", "quantile"}
+        Bins of equal width, or of about equal counts. Equal probabilities share a bin.
+
+    Examples
+    --------
+    >>> round(ece([1, 0], [0.92, 1.0], n_bins=10), 2)
+    0.46
+    """
+    y, p = labelled_probabilities(y_true, y_prob)
+    return binned_gap(assign_bins(p, n_bins, strategy), p - y)
+
+
+def top_label(y_true: ArrayLike, y_prob: ArrayLike) -> tuple[Floats, Floats]:
+    """Return whether each answer was right, and the confidence in it, max(p, 1 - p).
+
+    The pair can stand in for ``y_true, y_prob`` in :func:`ece` or a reliability diagram.
+
+    Examples
+    --------
+    >>> round(ece(*top_label([0, 0], [0.2, 0.8])), 2)
+    0.3
+    """
+    y, p = labelled_probabilities(y_true, y_prob)
+    return ((p > 0.5) == y).astype(np.float64), np.maximum(p, 1 - p)
+
+
+def reliability_curve(
+    y_true: ArrayLike, y_prob: ArrayLike, *, n_bins: int = 15, strategy: Strategy = "uniform"
+) -> ReliabilityCurve:
+    """Return the points of a reliability diagram, binned as in :func:`ece`.
+
+    Returns
+    -------
+    ReliabilityCurve
+        With arrays ``mean_prob``, ``yes_rate``, ``count``, and ``low`` and ``high``: the 95%
+        Wilson interval of ``yes_rate``, which treats rows as independent. Empty bins are left out.
+
+    Examples
+    --------
+    >>> reliability_curve([0, 1, 1, 1], [0.2, 0.2, 0.9, 0.9]).yes_rate.tolist()
+    [0.5, 1.0]
+    """
+    y, p = labelled_probabilities(y_true, y_prob)
+    bins = assign_bins(p, n_bins, strategy)
+    count = np.bincount(bins)
+    used = count > 0
+    count = count[used]
+    mean_prob = np.bincount(bins, weights=p)[used] / count
+    yes_rate = np.bincount(bins, weights=y)[used] / count
+    return ReliabilityCurve(mean_prob, yes_rate, count, *wilson_interval(yes_rate, count))
+
+
+def assign_bins(p: Floats, n_bins: int, strategy: Strategy) -> Integers:
+    """Return the bin of each probability."""
+    positive_integer(n_bins, "n_bins")
+    inner_edges = np.arange(1, n_bins) / n_bins
+    if strategy == "quantile":
+        inner_edges = np.quantile(p, inner_edges)
+    elif strategy != "uniform":
+        raise ValueError(f'strategy must be "uniform" or "quantile", not {strategy!r}.')
+    return np.searchsorted(inner_edges, p, side="left")
+
+
+def binned_gap(bins: Integers, errors: Floats) -> float:
+    """Return the ECE from p - y: a bin's count times its mean gap is the sum of its errors."""
+    return float(np.abs(np.bincount(bins, weights=errors)).sum() / len(errors))
+
+
+def wilson_interval(rate: Floats, count: Integers) -> tuple[Floats, Floats]:
+    """Return a 95% interval for a share, which stays wide when a small bin is all yes or no."""
+    pull = Z_95**2 / count
+    centre = (rate + pull / 2) / (1 + pull)
+    half_width = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
+    return np.clip(centre - half_width, 0, rate), np.clip(centre + half_width, rate, 1)

@@ -1,0 +1,106 @@
+"""What all calibrators share.
+
+They follow scikit-learn's estimator protocol, so ``sklearn.base.clone`` works, without
+inheriting from it: importing scikit-learn takes several times as long as importing this package.
+"""
+
+import inspect
+import warnings
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from calib_helpers._validation import (
+    CalibrationWarning,
+    Floats,
+    as_logits,
+    as_probabilities,
+    labelled_scores,
+)
+from calib_helpers.odds import CLIP, logit
+
+Scale = Literal["probability", "logit"]
+
+
+class Estimator:
+    """Options go to ``__init__``; what ``fit`` learns ends in an underscore."""
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the options this calibrator was made with."""
+        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+
+    def set_params(self, **params: Any) -> Self:
+        """Change options, and return the calibrator."""
+        for name, value in params.items():
+            if name not in self.get_params():
+                raise ValueError(f"{type(self).__name__} has no option {name!r}.")
+            setattr(self, name, value)
+        return self
+
+    def __repr__(self) -> str:
+        options = ", ".join(f"{name}={value!r}" for name, value in self.get_params().items())
+        return f"{type(self).__name__}({options})"
+
+    def _require_fitted(self) -> None:
+        if not any(name.endswith("_") for name in vars(self)):
+            raise ValueError(f"This {type(self).__name__} is not fitted yet: call fit first.")
+
+
+class YesNoCalibrator(Estimator):
+    """One score in, one P(yes) out. Subclasses see only clean arrays of logits."""
+
+    def __init__(self, *, scale: Scale = "probability") -> None:
+        self.scale = scale
+
+    def fit(self, p: ArrayLike, y: ArrayLike) -> Self:
+        """Learn from scores ``p`` and labels ``y`` (1 for yes), and return the calibrator."""
+        labels, scores = labelled_scores(y, p, "y", "p")
+        z = self._to_logits(scores)
+        if labels.min() == labels.max():
+            raise ValueError(
+                f"y holds one class only: every label is {labels[0]:.0f}. "
+                "Fitting needs both yeses and noes."
+            )
+        self._fit(z, labels)
+        return self
+
+    def predict(self, p: ArrayLike) -> Floats:
+        """Return the calibrated P(yes) for each score."""
+        self._require_fitted()
+        return self._predict(self._to_logits(p))
+
+    def _to_logits(self, scores: ArrayLike) -> Floats:
+        if self.scale == "logit":
+            return as_logits(scores, "p")
+        if self.scale != "probability":
+            raise ValueError(f'scale must be "probability" or "logit", not {self.scale!r}.')
+        if np.ndim(scores) > 1:
+            raise ValueError(f"p must hold one P(yes) per row, but has shape {np.shape(scores)}.")
+        return logit(as_probabilities(scores, "p"))
+
+    def _warn_if_saturated(self, z: Floats, y: Floats) -> None:
+        """A wrong 0 or 1 pulls on a fit as hard as our arbitrary clip lets it."""
+        if self.scale == "probability":
+            at_clip = np.flatnonzero(np.abs(z) >= logit(1 - CLIP) - 1e-6)
+            wrong = at_clip[(z[at_clip] > 0) != y[at_clip]]
+            if len(wrong):
+                warn(
+                    f"Saturated rows drive this fit: {len(wrong)} wrong answer(s) have p within "
+                    f"{CLIP:g} of 0 or 1, the first at position {wrong[0]}, so the result depends "
+                    'on that clip. If you have the logits, pass them with scale="logit".'
+                )
+
+    def _fit(self, z: Floats, y: Floats) -> None:
+        raise NotImplementedError
+
+    def _predict(self, z: Floats) -> Floats:
+        raise NotImplementedError
+
+
+def warn(message: str) -> None:
+    """Warn at the caller's own line, not at one inside this package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("calib_helpers."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, CalibrationWarning, stacklevel=level)

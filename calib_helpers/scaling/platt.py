@@ -1,0 +1,75 @@
+"""Platt scaling of a yes/no probability."""
+
+import numpy as np
+
+from calib_helpers._validation import Floats
+from calib_helpers.odds import sigmoid
+from calib_helpers.scaling.base import Scale, YesNoCalibrator, warn
+from calib_helpers.scaling.logistic import fit_logistic, smoothed_targets
+
+
+class PlattScaling(YesNoCalibrator):
+    """Map each logit z to sigmoid(a * z + b), with a and b chosen to minimise log loss.
+
+    The offset b can move probabilities across 0.5, so it can change accuracy.
+
+    Parameters
+    ----------
+    smoothing : bool
+        Fit to Platt's targets, which lie just short of 0 and 1, in place of the labels.
+        Separable data have no finite optimum without them, so there ``fit`` warns and smooths.
+    scale : {"probability", "logit"}
+        What ``fit`` and ``predict`` are given: P(yes), or its logit. Logits are not clipped.
+
+    Attributes
+    ----------
+    slope_ : float
+        a, which plays the part of 1 / T. ``fit`` warns if it is negative.
+    intercept_ : float
+        b, the offset.
+
+    Examples
+    --------
+    >>> p = [0.5, 0.5, 0.5, 0.5, 0.9, 0.9]
+    >>> scaling = PlattScaling().fit(p, [0, 0, 0, 1, 0, 1])
+    >>> round(scaling.slope_, 2), round(scaling.intercept_, 2)
+    (0.5, -1.1)
+    """
+
+    slope_: float
+    intercept_: float
+
+    def __init__(self, *, smoothing: bool = False, scale: Scale = "probability") -> None:
+        super().__init__(scale=scale)
+        self.smoothing = smoothing
+
+    def _fit(self, z: Floats, y: Floats) -> None:
+        self._warn_if_saturated(z, y)
+        smoothing = self.smoothing
+        lowest, highest = float(z.min()), float(z.max())
+        if lowest == highest:
+            warn("Every score is the same, so only the offset can be fitted; the slope is 0.")
+        elif not smoothing and _separable(z, y):
+            warn(
+                "One threshold splits the yeses from the noes (the data are separable), so log "
+                "loss has no finite optimum. Platt's smoothed targets are used instead."
+            )
+            smoothing = True
+        centre, size = float(np.clip(z.mean(), lowest, highest)), (highest - lowest) or 1.0
+        features = np.stack([(z - centre) / size, np.ones_like(z)])
+        weight, offset = fit_logistic(features, smoothed_targets(y) if smoothing else y)
+        self.slope_ = float(weight) / size
+        self.intercept_ = float(offset) - self.slope_ * centre
+        if self.slope_ < 0:
+            warn(
+                "The slope is negative: the scores point the wrong way, and this fit reverses "
+                "their order. The labels may be reversed, or the scores may carry no signal."
+            )
+
+    def _predict(self, z: Floats) -> Floats:
+        return sigmoid(self.slope_ * z + self.intercept_)
+
+
+def _separable(z: Floats, y: Floats) -> bool:
+    yes, no = z.compress(y == 1), z.compress(y == 0)
+    return bool(no.max() <= yes.min() or yes.max() <= no.min())

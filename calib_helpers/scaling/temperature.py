@@ -1,0 +1,73 @@
+"""Temperature scaling of a yes/no probability."""
+
+import numpy as np
+
+from calib_helpers._validation import Floats
+from calib_helpers.odds import sigmoid
+from calib_helpers.scaling.base import YesNoCalibrator, warn
+from calib_helpers.scaling.logistic import fit_logistic
+
+
+class TemperatureScaling(YesNoCalibrator):
+    """Divide every logit by one positive number, T, chosen to minimise log loss.
+
+    No probability crosses 0.5. If every answer is right, or the scores point the wrong way,
+    no T is best; ``fit`` then warns and says what it did instead.
+
+    Parameters
+    ----------
+    scale : {"probability", "logit"}
+        What ``fit`` and ``predict`` are given: P(yes), or its logit. Logits are not clipped.
+
+    Attributes
+    ----------
+    temperature_ : float
+        Above 1 for an overconfident model, below 1 for an underconfident one.
+
+    Examples
+    --------
+    >>> scaling = TemperatureScaling().fit([0.9, 0.9, 0.9, 0.9], [1, 1, 1, 0])
+    >>> round(scaling.temperature_, 2)
+    2.0
+    >>> scaling.predict([0.1, 0.5, 0.9]).round(2).tolist()
+    [0.25, 0.5, 0.75]
+    """
+
+    temperature_: float
+
+    def _fit(self, z: Floats, y: Floats) -> None:
+        self._warn_if_saturated(z, y)
+        size = float(np.abs(z).max())
+        toward_truth = z * (2 * y - 1)
+        if toward_truth.sum() <= 1e-9 * size:
+            self.temperature_ = flattening_temperature(size)
+            return
+        if toward_truth.min() >= 0:
+            doubt = doubt_when_all_right(len(y))
+            y = y + doubt * (1 - 2 * y)
+        (weight,) = fit_logistic(z[np.newaxis] / size, y)
+        self.temperature_ = size / float(weight)
+
+    def _predict(self, z: Floats) -> Floats:
+        p = sigmoid(z / self.temperature_)
+        # Rounding must not pull the faintest of yeses down to exactly 0.5, which is a no.
+        return np.asarray(np.maximum(p, (z > 0) * np.nextafter(0.5, 1)))[()]
+
+
+def flattening_temperature(size: float) -> float:
+    """Warn that the best T is infinite, and return one that flattens logits of this size."""
+    warn(
+        "The scores point the wrong way, or nowhere, so no positive temperature is best. "
+        "A very large one is used, which flattens the probabilities and changes no answer. "
+        "Check that the labels are not reversed."
+    )
+    return 1000 * max(size, 1.0)
+
+
+def doubt_when_all_right(n_rows: int) -> float:
+    """Warn that the best T is 0, and return the error rate to assume: Laplace's rule."""
+    warn(
+        "Every answer is right (the data are separable), so log loss has no finite optimum. "
+        f"The fit assumes one error in {n_rows + 2} instead. Use more labels, or harder ones."
+    )
+    return 1 / (n_rows + 2)

@@ -1,0 +1,34 @@
+"""Settings for the whole test run, notebooks and doctests included."""
+
+import tomllib
+from importlib.metadata import version
+from pathlib import Path
+
+import matplotlib
+import pytest
+from hypothesis import settings
+
+matplotlib.use("agg")
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+def off_pin():
+    """Return the pins that this environment does not meet."""
+    project = tomllib.loads(Path(__file__).with_name("pyproject.toml").read_text(encoding="utf-8"))
+    pins = project["project"]["optional-dependencies"]["pinned"]
+    return [pin for pin in pins if version(pin.split("==")[0]) != pin.split("==")[1]]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config):
+    # Other versions may print the same numbers differently, so there notebooks need only run.
+    if off_pin():
+        config.option.nbval, config.option.nbval_lax = False, True
+
+
+def pytest_report_header():
+    unmet = off_pin()
+    return (
+        f"nbval: lax, as these pins are not met: {', '.join(unmet)}" if unmet else "nbval: strict"
+    )

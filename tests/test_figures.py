@@ -1,0 +1,87 @@
+from io import BytesIO
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from PIL import Image
+
+from calib_helpers._jupyter import WIDGET_VIEW, keep_stills
+from calib_helpers.plots import COLORS, plot_curves, plot_reliability
+from calib_helpers.widgets import explore, slider
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    plt.close("all")
+
+
+def test_reliability_diagram_shows_points_and_counts():
+    ax = plot_reliability([0, 1, 1, 1, 0], [0.2, 0.2, 0.9, 0.9, 0.9])
+    (points,) = (line for line in ax.lines if line.get_marker() == "o")
+    assert points.get_xydata() == pytest.approx(np.array([[0.2, 0.5], [0.9, 2 / 3]]))
+    assert [(text.get_position()[0], text.get_text()) for text in ax.texts] == [
+        (0.15, "2"),
+        (0.85, "3"),
+    ]
+
+
+def test_curves_that_end_together_get_separate_labels_and_their_own_colours():
+    ax = plot_curves([0, 1], {"raw": [0, 1], "Platt": [0.5, 1]}, xlabel="x", ylabel="y")
+    assert {text.get_text(): text.get_color() for text in ax.texts} == {
+        name: COLORS[name] for name in ("raw", "Platt")
+    }
+    assert abs(ax.texts[0].get_position()[1] - ax.texts[1].get_position()[1]) > 0.05
+
+
+def test_users_text_is_not_read_as_mathematics():
+    text = r"$5 \or $6"
+    plot_reliability([1], [0.5], title=text).figure.canvas.draw()
+    ax = plot_curves([0, 1], {text: [0, 1]}, xlabel="x", ylabel="y", title=text)
+    ax.figure.canvas.draw()
+    assert ax.get_title() == text
+
+
+def draw(ax, height):
+    ax.plot([0, 1], [0, height], label="line")
+    ax.bar([0.5], [height], width=0.1)
+    ax.text(0.1, height, "text")
+    ax.set(ylim=(0, 4), title=f"height {height}")
+
+
+def pixels(explorer):
+    return np.asarray(Image.open(BytesIO(explorer._image.value)))
+
+
+def test_a_moved_slider_gives_the_picture_of_a_fresh_start():
+    control = slider([1, 2, 3], start=1, label="Height")
+    moved = explore(draw, height=control)
+    before = pixels(moved)
+    control.value = 3
+    control.value = 2
+    fresh = explore(draw, height=slider([1, 2, 3], start=2, label="Height"))
+    assert not np.array_equal(pixels(moved), before)
+    assert np.array_equal(pixels(moved), pixels(fresh))
+    assert plt.get_fignums() == []
+
+
+def test_the_axes_keep_the_limits_that_their_ticks_were_drawn_for():
+    control = slider([1, 100], start=1, label="Height")
+    explorer = explore(lambda ax, height: ax.plot([0, height]), height=control)
+    control.value = 100
+    assert explorer._ax.get_ylim()[1] < 2
+
+
+def test_an_error_in_a_callback_is_not_swallowed():
+    control = slider([0, 1], start=1, label="Divisor")
+    explore(lambda ax, divisor: ax.plot([1 / divisor]), divisor=control)
+    with pytest.raises(ZeroDivisionError):
+        control.value = 0
+
+
+def test_saving_keeps_our_still_and_other_peoples_widgets():
+    data, metadata = explore(draw, height=slider([1], start=1, label="H"))._repr_mimebundle_()
+    ours, theirs = {"data": data, "metadata": metadata}, {"data": dict(data), "metadata": {}}
+    keep_stills({"cells": [{"outputs": [ours, theirs]}, {"cell_type": "markdown"}]})
+    assert set(ours["data"]) == {"image/png", "text/plain"}
+    assert WIDGET_VIEW in theirs["data"]

@@ -1,0 +1,113 @@
+"""The recorder's input, journal and command line. test_record_models.py runs real models."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from calib_helpers.cli import main
+from calib_helpers.datasets import load_recording
+from calib_helpers.record.questions import DEFAULT_PROMPT, make_prompts, read_questions
+
+QUESTIONS = [f"Is {'very ' * n}big bigger than small?" for n in range(6)]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lines = [json.dumps({"question": question, "label": "yes"}) for question in QUESTIONS]
+    Path("questions.jsonl").write_text("\n".join(lines))
+
+
+def start(output, *options, **environment):
+    fake = Path(__file__).with_name("fake_recorder.py")
+    command = [sys.executable, fake, "record", "questions.jsonl", "--model", "fake"]
+    return subprocess.Popen(
+        [*command, "--prompt", "{question}", "--output", output, *options],
+        env=os.environ | environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def kill_at(question, output):
+    with start(output, HANG_ON=question) as process:
+        assert question + "\n" in process.stdout
+        process.kill()
+
+
+def test_a_killed_run_resumes_to_the_same_bytes():
+    start("whole.gz").communicate()
+    kill_at(QUESTIONS[3], "cut.gz")
+    assert not Path("cut.gz").exists()
+    with open("cut.gz.partial", "a") as journal:
+        journal.write('{"question": "half a li')
+
+    asked, progress = start("cut.gz", LATEST="a newer revision").communicate()
+    assert asked.splitlines()[:-1] == QUESTIONS[3:]
+    assert "3/6" in progress
+    assert Path("cut.gz").read_bytes() == Path("whole.gz").read_bytes()
+    assert not Path("cut.gz.partial").exists()
+    assert load_recording("cut.gz").z.tolist() == [len(question) / 10 for question in QUESTIONS]
+
+
+def test_resuming_with_other_settings_is_refused():
+    kill_at(QUESTIONS[1], "cut.gz")
+    _, error = start("cut.gz", "--prompt", "Well? {question}").communicate()
+    assert "started with a different prompt" in error
+
+
+def test_a_finished_recording_is_never_overwritten(capsys):
+    Path("done.gz").write_text("precious")
+    assert main(["record", "questions.jsonl", "--model", "any", "--output", "done.gz"]) == 1
+    assert "already exists" in capsys.readouterr().err
+    assert Path("done.gz").read_text() == "precious"
+
+
+def test_without_the_extra_the_message_says_how_to_get_it(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    monkeypatch.delitem(sys.modules, "calib_helpers.record.model", raising=False)
+    assert main(["record", "questions.jsonl", "--model", "any", "--output", "new.gz"]) == 1
+    assert '".[record]"' in capsys.readouterr().err
+
+
+def test_questions_as_people_save_them():
+    messy = '\ufeff{"Question ": "Is it?", "LABEL": " Yes", "Mine": 1}\r\n\r\n'
+    Path("messy.jsonl").write_bytes((messy + '{"question": "Or?", "label": false}').encode())
+    assert read_questions(Path("messy.jsonl")) == [
+        {"question": "Is it?", "label": 1, "Mine": 1},
+        {"question": "Or?", "label": 0},
+    ]
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        ("\n\n", "holds no questions"),
+        ("question,label\nIs it?,yes", "line 1: expected one JSON object a line"),
+        ('{"question": "A?"}\n{"text": "B?"}', 'line 2: there is no "question"'),
+        ('{"question": "A?", "label": "maybe"}', "the label 'maybe'"),
+        ('{"question": "A?", "p": 0.3}', "'p' is taken"),
+        ('{"question": "A?", "Question": "B?"}', "given twice"),
+    ],
+)
+def test_bad_questions_get_a_message_and_no_traceback(text, message, capsys):
+    Path("bad.jsonl").write_text(text)
+    assert main(["record", "bad.jsonl", "--model", "any", "--output", "new.gz"]) == 1
+    assert message in capsys.readouterr().err
+
+
+def test_prompts():
+    questions = [{"question": "Is {x} set?", "context": "x = 1"}, {"question": "Is it?"}]
+    assert make_prompts(DEFAULT_PROMPT, questions) == [
+        "x = 1\n\nIs {x} set? Answer Yes or No.",
+        "Is it? Answer Yes or No.",
+    ]
+    with pytest.raises(ValueError, match="'topic', which a question lacks"):
+        make_prompts("{topic}: {context} {question}", questions)
+    with pytest.raises(ValueError, match="never shows it"):
+        make_prompts("{question}", questions)
