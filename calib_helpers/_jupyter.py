@@ -29,8 +29,12 @@ def _jupyter_server_extension_points() -> list[dict[str, str]]:
     return [{"module": __name__}]
 
 
-def _load_jupyter_server_extension(server: Any) -> None:
+async def _start_jupyter_server_extension(server: Any) -> None:
+    # Not at load: jupytext, which loads after us, replaces the contents manager.
     server.contents_manager.register_pre_save_hook(_before_save)
+
+
+def _load_jupyter_server_extension(server: Any) -> None:
     # Only in the course's own folder, and only if the user asked for nothing else.
     at_default = server.default_url == "/lab" and not server.file_to_run
     if at_default and Path(server.root_dir, START_PAGE).is_file():

@@ -100,6 +100,21 @@ def labelled_probabilities(
     return y, as_probabilities(p, name)
 
 
+def as_groups(values: ArrayLike, name: str, n_rows: int) -> tuple[list[str], Integers]:
+    """Return the sorted names of the groups, as text, and each row's position among them."""
+    column = np.asarray(values, dtype=object)
+    if column.ndim != 1:
+        raise ValueError(f"{name} must hold one value per row, but has shape {column.shape}.")
+    if len(column) != n_rows:
+        raise ValueError(f"The lengths differ: {name} has {len(column)} rows, not {n_rows}.")
+    names = column.astype(str)
+    for position in np.flatnonzero(np.isin(names, ("None", "nan", "<NA>", "NaT"))):
+        if not isinstance(column[position], str):
+            raise ValueError(f"{name} is missing at position {position}.")
+    unique, codes = np.unique(names, return_inverse=True)
+    return unique.tolist(), codes
+
+
 def same_length(**columns: Sized) -> None:
     """Refuse columns of unequal length."""
     if len({len(column) for column in columns.values()}) > 1:

@@ -5,10 +5,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from calib_helpers.record.questions import DEFAULT_PROMPT
+from calib_helpers.record.questions import YES_NO_PROMPT
 from calib_helpers.record.run import record
-
-__all__ = ["main"]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -47,7 +45,13 @@ def _parser() -> argparse.ArgumentParser:
     recorder.add_argument("--model", required=True, help="a name on the hub, or a local folder")
     recorder.add_argument("--revision", help="commit, tag or branch; the commit is recorded")
     recorder.add_argument("--output", required=True, type=Path, help="such as mine.jsonl.gz")
-    recorder.add_argument("--prompt", default=DEFAULT_PROMPT, help="default: %(default)r")
+    recorder.add_argument("--prompt", help=f"default: {YES_NO_PROMPT!r}")
+    recorder.add_argument(
+        "--text",
+        type=int,
+        metavar="MAX_TOKENS",
+        help="record short written replies in place of yes/no logits",
+    )
     recorder.set_defaults(run=_record)
     return parser
 
@@ -59,6 +63,7 @@ def _record(arguments: argparse.Namespace) -> None:
         model=arguments.model,
         revision=arguments.revision,
         prompt=arguments.prompt,
+        text_tokens=arguments.text,
     )
     print(f"Recorded {count} questions in {arguments.output}")
 

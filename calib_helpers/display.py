@@ -1,16 +1,19 @@
 """Tables and text for reading results in a notebook."""
 
 import textwrap
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from calib_helpers._validation import CalibrationWarning
 from calib_helpers.metrics import accuracy, brier, ece, log_loss
 from calib_helpers.resampling import ece_noise_floor
 
-__all__ = ["scorecard", "show_question"]
+__all__ = ["print_warnings", "scorecard", "show_question"]
 
 
 def scorecard(y_true: ArrayLike, candidates: Mapping[str, ArrayLike]) -> pd.DataFrame:
@@ -48,3 +51,13 @@ def show_question(row: "pd.Series[Any]") -> None:
     if pd.notna(row.get("label")):
         print(f"Truth:    {'yes' if row['label'] else 'no'}")
     print(f"P(yes):   {row['p']:.3f}")
+
+
+@contextmanager
+def print_warnings() -> Iterator[None]:
+    """Print the warnings raised in a ``with`` block as plain text, without file paths."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", CalibrationWarning)
+        yield
+    for message in dict.fromkeys(str(warning.message) for warning in caught):
+        print(textwrap.fill(f"Warning: {message}", 90, subsequent_indent="    "))

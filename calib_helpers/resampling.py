@@ -10,10 +10,10 @@ from calib_helpers._validation import (
     Floats,
     Integers,
     as_column,
+    as_groups,
     as_probabilities,
     labelled_probabilities,
     positive_integer,
-    same_length,
 )
 from calib_helpers.metrics import Strategy, assign_bins, binned_gap
 
@@ -113,7 +113,7 @@ def paired_bootstrap(
     y, old = labelled_probabilities(y_true, before, "before")
     _, new = labelled_probabilities(y_true, after, "after")
     positive_integer(n_resamples, "n_resamples")
-    groups = scenario_codes(scenario, y)
+    groups = scenario_codes(scenario, len(y))
     rows, n_groups = np.arange(len(y)), groups.max() + 1
     rng = np.random.default_rng(random_state)
 
@@ -128,23 +128,9 @@ def paired_bootstrap(
     return Interval(float(change(rows)), float(low), float(high))
 
 
-def scenario_codes(scenario: ArrayLike | None, y: Floats) -> Integers:
+def scenario_codes(scenario: ArrayLike | None, n_rows: int) -> Integers:
     """Number the scenarios from 0. Without any, each row is a scenario of its own."""
-    codes = np.arange(len(y)) if scenario is None else group_codes(scenario, "scenario", y)[1]
+    codes = np.arange(n_rows) if scenario is None else as_groups(scenario, "scenario", n_rows)[1]
     if codes.max() == 0:
         raise ValueError("Resampling needs at least two scenarios, and there is only one.")
     return codes
-
-
-def group_codes(values: ArrayLike, name: str, y: Floats) -> tuple[list[str], Integers]:
-    """Return the sorted names of the groups, and each row's position among them."""
-    column = np.asarray(values, dtype=object)
-    if column.ndim != 1:
-        raise ValueError(f"{name} must hold one value per row, but has shape {column.shape}.")
-    same_length(**{"y_true": y, name: column})
-    names = column.astype(str)
-    for position in np.flatnonzero(np.isin(names, ("None", "nan", "<NA>", "NaT"))):
-        if not isinstance(column[position], str):
-            raise ValueError(f"{name} is missing at position {position}.")
-    unique, codes = np.unique(names, return_inverse=True)
-    return unique.tolist(), codes

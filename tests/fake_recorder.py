@@ -35,5 +35,6 @@ class YesNoModel:
 
 
 if __name__ == "__main__":
-    sys.modules["calib_helpers.record.model"] = types.SimpleNamespace(YesNoModel=YesNoModel)
+    sys.modules["calib_helpers.record.yes_no"] = types.SimpleNamespace(YesNoModel=YesNoModel)
+    sys.modules["calib_helpers.record.text"] = types.SimpleNamespace(TextModel=None)
     sys.exit(main())

@@ -10,7 +10,7 @@ import pytest
 
 from calib_helpers.cli import main
 from calib_helpers.datasets import load_recording
-from calib_helpers.record.questions import DEFAULT_PROMPT, make_prompts, read_questions
+from calib_helpers.record.questions import YES_NO_PROMPT, make_prompts, read_questions
 
 QUESTIONS = [f"Is {'very ' * n}big bigger than small?" for n in range(6)]
 
@@ -70,7 +70,6 @@ def test_a_finished_recording_is_never_overwritten(capsys):
 
 def test_without_the_extra_the_message_says_how_to_get_it(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "torch", None)
-    monkeypatch.delitem(sys.modules, "calib_helpers.record.model", raising=False)
     assert main(["record", "questions.jsonl", "--model", "any", "--output", "new.gz"]) == 1
     assert '".[record]"' in capsys.readouterr().err
 
@@ -103,7 +102,7 @@ def test_bad_questions_get_a_message_and_no_traceback(text, message, capsys):
 
 def test_prompts():
     questions = [{"question": "Is {x} set?", "context": "x = 1"}, {"question": "Is it?"}]
-    assert make_prompts(DEFAULT_PROMPT, questions) == [
+    assert make_prompts(YES_NO_PROMPT, questions) == [
         "x = 1\n\nIs {x} set? Answer Yes or No.",
         "Is it? Answer Yes or No.",
     ]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logsumexp
 
-from calib_helpers.datasets.storage import read_recording
+from calib_helpers.datasets.storage import YES_NO, Json, read_recording
 from calib_helpers.odds import sigmoid, yes_no_logit
 
 DATA = Path(__file__).parent / "data"
@@ -39,6 +39,24 @@ def load_yes_no(model: str, split: str) -> pd.DataFrame:
     return load_recording(DATA / f"{model}_{split}.jsonl.gz")
 
 
+def load_readings(split: str) -> pd.DataFrame:
+    """Return flan-t5-base's replies when asked to read out the values in sums and dates.
+
+    Parameters
+    ----------
+    split : {"dev", "test"}
+        All of the test set's arithmetic and date questions, or the first 100 of the dev set's.
+
+    Returns
+    -------
+    DataFrame
+        One row per value; ``id`` matches :func:`load_yes_no`. ``print(data_card("readings"))``
+        describes each column.
+    """
+    _choose("split", split, ("dev", "test"))
+    return load_recording(DATA / f"flan-t5-base_readings_{split}.jsonl.gz")
+
+
 def load_recording(path: str | PathLike[str]) -> pd.DataFrame:
     """Return a recording made by ``calib record``, one row per question.
 
@@ -48,9 +66,16 @@ def load_recording(path: str | PathLike[str]) -> pd.DataFrame:
         The questions' own fields, and ``p`` (P(yes)), ``z`` (its logit, unclipped), ``mass``
         (the probability that the first token spells yes or no at all), ``yes_logits``,
         ``no_logits`` and ``top_tokens`` (each a dict from token to logit) and
-        ``log_partition``. ``.attrs`` holds the model, its revision and the prompt.
+        ``log_partition``. A recording made with ``--text`` has ``reply`` and ``finish_reason``
+        instead. ``.attrs`` holds the model, its revision and the prompt.
     """
     header, rows = read_recording(Path(path))
+    table = _yes_no_table(header, rows) if header["format"] == YES_NO else pd.DataFrame(rows)
+    table.attrs = {key: header[key] for key in ("model", "revision", "dtype", "prompt")}
+    return table
+
+
+def _yes_no_table(header: Json, rows: list[Json]) -> pd.DataFrame:
     yes = np.array([row["yes_logits"] for row in rows])
     no = np.array([row["no_logits"] for row in rows])
     for row in rows:
@@ -61,7 +86,6 @@ def load_recording(path: str | PathLike[str]) -> pd.DataFrame:
     table["z"] = yes_no_logit(yes, no)
     table["p"] = sigmoid(table["z"])
     table["mass"] = np.exp(logsumexp(np.hstack([yes, no]), axis=1) - table["log_partition"])
-    table.attrs = {key: header[key] for key in ("model", "revision", "dtype", "prompt")}
     return table
 
 
@@ -70,7 +94,7 @@ def data_card(name: str) -> str:
 
     Parameters
     ----------
-    name : {"yes_no"}
+    name : {"yes_no", "readings"}
     """
     _choose("name", name, tuple(sorted(card.stem for card in DATA.glob("*.md"))))
     return (DATA / f"{name}.md").read_text(encoding="utf-8")

@@ -5,15 +5,15 @@ import json
 from pathlib import Path
 from typing import Any
 
-FORMAT = "calib-yes-no"
+YES_NO, TEXT = "calib-yes-no", "calib-text"
 VERSION = 1
 
 Json = dict[str, Any]
 
 
-def write_recording(path: Path, header: Json, rows: list[Json]) -> None:
+def write_recording(path: Path, format_name: str, header: Json, rows: list[Json]) -> None:
     """Write a finished recording; the file appears whole or not at all."""
-    lines = [{"format": FORMAT, "version": VERSION, **header}, *rows]
+    lines = [{"format": format_name, "version": VERSION, **header}, *rows]
     text = "".join(json.dumps(line) + "\n" for line in lines)
     unfinished = path.with_name(path.name + ".tmp")
     unfinished.write_bytes(gzip.compress(text.encode(), mtime=0))
@@ -26,7 +26,7 @@ def read_recording(path: Path) -> tuple[Json, list[Json]]:
         header, *rows = map(json.loads, gzip.decompress(path.read_bytes()).splitlines())
     except (gzip.BadGzipFile, EOFError, ValueError) as error:
         raise ValueError(f"{path} is not a finished recording from `calib record`.") from error
-    if not isinstance(header, dict) or header.get("format") != FORMAT:
+    if not isinstance(header, dict) or header.get("format") not in (YES_NO, TEXT):
         raise ValueError(f"{path} is not a recording from `calib record`: it has no header.")
     if header["version"] > VERSION:
         raise ValueError(

@@ -1,3 +1,3 @@
-"""The recorder behind ``calib record``. Only ``model.py`` imports torch."""
+"""The recorder behind ``calib record``. It imports torch only once it has questions to ask."""
 
 __all__: list[str] = []

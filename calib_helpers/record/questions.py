@@ -5,10 +5,14 @@ from pathlib import Path
 
 from calib_helpers.datasets.storage import Json
 
-DEFAULT_PROMPT = "{context}\n\n{question} Answer Yes or No."
+TEXT_PROMPT = "{context}\n\n{question}"
+YES_NO_PROMPT = TEXT_PROMPT + " Answer Yes or No."
 LABELS = {"yes": 1, "true": 1, "1": 1, "1.0": 1, "no": 0, "false": 0, "0": 0, "0.0": 0}
 KNOWN_FIELDS = ("id", "scenario", "kind", "context", "question", "label")
-RESERVED_FIELDS = ("yes_logits", "no_logits", "top_tokens", "log_partition", "p", "z", "mass")
+RESERVED_FIELDS = (
+    "yes_logits", "no_logits", "top_tokens", "log_partition", "p", "z", "mass",
+    "reply", "finish_reason",
+)  # fmt: skip
 
 
 def read_questions(path: Path) -> list[Json]:

@@ -6,13 +6,29 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from calib_helpers.datasets.storage import write_recording
+from calib_helpers._validation import positive_integer
+from calib_helpers.datasets.storage import TEXT, YES_NO, write_recording
 from calib_helpers.record.journal import Journal
-from calib_helpers.record.questions import make_prompts, read_questions
+from calib_helpers.record.questions import TEXT_PROMPT, YES_NO_PROMPT, make_prompts, read_questions
 
 
-def record(source: Path, output: Path, *, model: str, revision: str | None, prompt: str) -> int:
-    """Ask the model every question not yet answered, and return how many the recording holds."""
+def record(
+    source: Path,
+    output: Path,
+    *,
+    model: str,
+    revision: str | None,
+    prompt: str | None,
+    text_tokens: int | None,
+) -> int:
+    """Ask the model every question not yet answered, and return how many the recording holds.
+
+    With ``text_tokens``, written replies of up to that length are recorded in place of logits.
+    """
+    if text_tokens is not None:
+        positive_integer(text_tokens, "--text")
+    if prompt is None:
+        prompt = TEXT_PROMPT if text_tokens else YES_NO_PROMPT
     if output.exists():
         raise ValueError(f"{output} already exists. Delete it, or choose another --output.")
     if not output.parent.is_dir():
@@ -24,9 +40,10 @@ def record(source: Path, output: Path, *, model: str, revision: str | None, prom
         revision = journal.header["revision"]  # the hub may have moved on since the first half
 
     # Imported late, so that a mistake in the input is reported before torch has loaded.
-    from calib_helpers.record.model import YesNoModel
+    from calib_helpers.record.text import TextModel
+    from calib_helpers.record.yes_no import YesNoModel
 
-    asked = YesNoModel(model, revision)
+    asked = TextModel(model, revision, text_tokens) if text_tokens else YesNoModel(model, revision)
     digest = hashlib.sha256(json.dumps(questions).encode()).hexdigest()
     header = asked.description | {"prompt": prompt, "questions_sha256": digest}
     journal.start(header)
@@ -36,6 +53,6 @@ def record(source: Path, output: Path, *, model: str, revision: str | None, prom
             journal.append(questions[index] | asked.ask(prompts[index]))
         except ValueError as error:
             raise ValueError(f"Question {index + 1}: {error}") from error
-    write_recording(output, header, journal.rows)
+    write_recording(output, TEXT if text_tokens else YES_NO, header, journal.rows)
     journal.path.unlink()
     return total

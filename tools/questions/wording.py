@@ -168,7 +168,8 @@ BUSINESSES = (
         purchases=(
             "I rented a car for {quantity} days at ${price} a day, plus ${fee} for insurance.",
             "The car was ${price} per day for {quantity} days, and insurance was ${fee} in all.",
-            "Insurance was a flat ${fee}, on top of {quantity} days of car rental at ${price} each.",
+            "Insurance was a flat ${fee}, on top of {quantity} days of car rental "
+            "at ${price} each.",
         ),
         fee="insurance",
         first=Event(

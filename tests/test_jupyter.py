@@ -1,0 +1,54 @@
+"""The server extension, in a real JupyterLab on this computer's loopback address."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from urllib.error import URLError
+from urllib.request import ProxyHandler, Request, build_opener
+
+from nbformat.v4 import new_code_cell, new_notebook, new_output
+
+from calib_helpers._jupyter import START_PAGE, STILL_MARK, WIDGET_VIEW
+
+
+def send(request):
+    """The server announces its address a moment before it listens."""
+    for _ in range(300):
+        try:
+            return build_opener(ProxyHandler({})).open(request, timeout=60).close()
+        except URLError as error:
+            if not isinstance(error.reason, ConnectionRefusedError):
+                raise
+            time.sleep(0.1)
+    raise TimeoutError("JupyterLab never listened")
+
+
+def test_lab_opens_the_start_page_and_saves_a_slider_as_its_picture(tmp_path):
+    page = tmp_path / START_PAGE
+    page.parent.mkdir()
+    page.write_text(json.dumps(new_notebook()))
+    data = {"image/png": "AAAA", WIDGET_VIEW: {"model_id": "gone"}}
+    output = new_output("display_data", data, metadata={STILL_MARK: True})
+    body = {"type": "notebook", "content": new_notebook(cells=[new_code_cell(outputs=[output])])}
+
+    command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"]
+    private = {name: str(tmp_path / name) for name in ("JUPYTER_DATA_DIR", "JUPYTER_CONFIG_DIR")}
+    with subprocess.Popen(
+        [*command, "--ip=127.0.0.1", "--IdentityProvider.token=test"],
+        cwd=tmp_path,
+        env=os.environ | private,
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as server:
+        try:
+            announced = (re.search(r"(http://127\S+?)(/lab\S*)\?", line) for line in server.stderr)
+            address, path = next(filter(None, announced)).groups()
+            url = f"{address}/api/contents/{START_PAGE}?token=test"
+            send(Request(url, json.dumps(body).encode(), method="PUT"))
+        finally:
+            server.terminate()
+    assert path == f"/lab/tree/{START_PAGE}"
+    assert list(json.loads(page.read_text())["cells"][0]["outputs"][0]["data"]) == ["image/png"]
