@@ -29,7 +29,8 @@ def draw_afresh(T):
     plt.show()
 
 controls = {name: slider(values, start=4, label="T") for name in ("explore", "interact")}
-kept = explore(draw, T=controls["explore"]), ipywidgets.interactive(draw_afresh, T=controls["interact"])
+explore(draw, T=controls["explore"])
+ipywidgets.interactive(draw_afresh, T=controls["interact"])
 times = {name: [] for name in controls}
 drawn.clear()
 for index in range(len(values)):

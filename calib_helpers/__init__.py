@@ -15,6 +15,7 @@ from calib_helpers.metrics import accuracy, brier, ece, log_loss, reliability_cu
 from calib_helpers.odds import logit, p_yes, sigmoid
 from calib_helpers.resampling import ece_noise_floor, paired_bootstrap
 from calib_helpers.scaling.isotonic import IsotonicScaling
+from calib_helpers.scaling.per_kind import PerKindScaling
 from calib_helpers.scaling.platt import PlattScaling
 from calib_helpers.scaling.softmax import SoftmaxTemperatureScaling
 from calib_helpers.scaling.temperature import TemperatureScaling
@@ -22,6 +23,7 @@ from calib_helpers.scaling.temperature import TemperatureScaling
 __all__ = [
     "CalibrationWarning",
     "IsotonicScaling",
+    "PerKindScaling",
     "PlattScaling",
     "SoftmaxTemperatureScaling",
     "TemperatureScaling",

@@ -6,7 +6,8 @@ import pytest
 from PIL import Image
 
 from calib_helpers._jupyter import WIDGET_VIEW, keep_stills
-from calib_helpers.plots import COLORS, plot_curves, plot_reliability
+from calib_helpers.lean import lean_table
+from calib_helpers.plots import COLORS, plot_curves, plot_lean, plot_reliability
 from calib_helpers.widgets import explore, slider
 
 
@@ -32,6 +33,15 @@ def test_curves_that_end_together_get_separate_labels_and_their_own_colours():
         name: COLORS[name] for name in ("raw", "Platt")
     }
     assert abs(ax.texts[0].get_position()[1] - ax.texts[1].get_position()[1]) > 0.05
+
+
+def test_lean_plot_has_a_dot_for_each_kind_and_truth():
+    kinds = [r"$5 \or $6"] * 2 + ["b"] * 2
+    ax = plot_lean(lean_table([0, 1, 0, 1], [0.2, 0.9, 0.6, 0.7], kind=kinds))
+    ax.figure.canvas.draw()
+    dots = {line.get_label(): list(line.get_xdata()) for line in ax.lines[1:]}
+    assert dots == {"truly no": [0.2, 0.6], "truly yes": [0.9, 0.7]}
+    assert [label.get_text() for label in ax.get_yticklabels()] == kinds[::2]
 
 
 def test_users_text_is_not_read_as_mathematics():

@@ -12,7 +12,7 @@ COLORS = {
     "temperature": BLUE,
     "Platt": VERMILION,
     "isotonic": GREEN,
-    "shifted": PURPLE,
+    "per-kind Platt": PURPLE,
     "yes": BLUE,
     "no": ORANGE,
     "reference": GREY,

@@ -1,0 +1,110 @@
+"""Describe a model's errors, one kind of question at a time."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
+
+from calib_helpers._validation import Floats, Integers, as_groups, labelled_probabilities
+from calib_helpers.resampling import scenario_codes
+
+Estimate = tuple[float, float, float]
+UNKNOWN = (np.nan, np.nan, np.nan)
+
+
+def lean_table(
+    y_true: ArrayLike,
+    y_prob: ArrayLike,
+    *,
+    kind: ArrayLike | None = None,
+    scenario: ArrayLike | None = None,
+) -> pd.DataFrame:
+    """Return one row per kind, in order of first appearance; without ``kind``, one row, "all".
+
+    Returns
+    -------
+    DataFrame
+        With ``n``, ``accuracy``, the counts ``false_yes`` and ``false_no``, and:
+
+        - ``p_if_no``, ``p_if_yes``: mean P(yes) where the true answer is no, and yes;
+        - ``auroc``: how often a yes gets a higher P(yes) than a no does; 0.5 is no signal;
+        - ``lean``: mean P(yes) minus the share of yeses, which is 0 under calibration.
+
+        Those four have 95% intervals in ``<name>_low`` and ``<name>_high``, which allow for rows
+        that share a ``scenario`` and are rough below about 30 rows. What a kind has too few
+        rows for is NaN.
+
+    Examples
+    --------
+    >>> table = lean_table([0, 0, 1, 1], [0.6, 0.7, 0.8, 0.9])
+    >>> table[["false_yes", "false_no", "auroc", "lean"]]
+         false_yes  false_no  auroc  lean
+    all          2         0    1.0  0.25
+    """
+    y, p = labelled_probabilities(y_true, y_prob)
+    names, codes = as_groups(["all"] * len(y) if kind is None else kind, "kind", len(y))
+    groups = scenario_codes(scenario, len(y))
+    rows = {
+        names[code]: _describe(y[codes == code], p[codes == code], groups[codes == code])
+        for code in dict.fromkeys(codes.tolist())
+    }
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def _describe(y: Floats, p: Floats, groups: Integers) -> dict[str, float]:
+    yes, says_yes = y == 1, p > 0.5
+    row = {
+        "n": len(y),
+        "accuracy": float(np.mean(says_yes == yes)),
+        "false_yes": int(np.sum(says_yes & ~yes)),
+        "false_no": int(np.sum(~says_yes & yes)),
+    }
+    estimates = {
+        "p_if_no": np.clip(_mean_with_interval(p[~yes], groups[~yes]), 0, 1),
+        "p_if_yes": np.clip(_mean_with_interval(p[yes], groups[yes]), 0, 1),
+        "auroc": np.clip(_auroc_with_interval(yes, p, groups), 0, 1),
+        "lean": np.clip(_mean_with_interval(p - y, groups), -1, 1),
+    }
+    for name, (estimate, low, high) in estimates.items():
+        row |= {name: estimate, f"{name}_low": low, f"{name}_high": high}
+    return row
+
+
+def _mean_with_interval(values: Floats, groups: Integers) -> Estimate:
+    if len(values) == 0:
+        return UNKNOWN
+    return _interval(values.mean(), (values - values.mean()) / len(values), groups)
+
+
+def _auroc_with_interval(yes: np.ndarray, p: Floats, groups: Integers) -> Estimate:
+    """DeLong's method, which needs each row's share of pairs won and gets the AUROC with it."""
+    if yes.all() or not yes.any():
+        return UNKNOWN
+    won = np.empty(len(p))
+    won[yes], won[~yes] = _share_below(p[yes], p[~yes]), 1 - _share_below(p[~yes], p[yes])
+    auroc = won[yes].mean()
+    return _interval(auroc, (won - auroc) / np.where(yes, yes.sum(), (~yes).sum()), groups)
+
+
+def _share_below(values: Floats, others: Floats) -> Floats:
+    ordered = np.sort(others)
+    below, up_to = ordered.searchsorted(values, "left"), ordered.searchsorted(values, "right")
+    return np.asarray((below + up_to) / (2 * len(others)))
+
+
+def _interval(estimate: float, pulls: Floats, groups: Integers) -> Estimate:
+    error, degrees = standard_error(pulls, groups)
+    half_width = stdtrit(degrees, 0.975) * error
+    return estimate, estimate - half_width, estimate + half_width
+
+
+def standard_error(pulls: Floats, groups: Integers) -> tuple[float, int]:
+    """Return an estimate's standard error and degrees of freedom, from each row's pull on it.
+
+    Scenarios are independent and their rows are not, so pulls are first added within each one.
+    """
+    by_scenario = np.bincount(np.unique(groups, return_inverse=True)[1], weights=pulls)
+    count = len(by_scenario)
+    if count < 2:
+        return np.nan, 1
+    return float(np.sqrt(by_scenario @ by_scenario * count / (count - 1))), count - 1

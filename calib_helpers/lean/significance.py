@@ -1,0 +1,144 @@
+"""Test whether a lean is real, and whether it differs by kind."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import chdtrc, stdtr
+
+from calib_helpers._validation import Floats, Integers, as_groups, labelled_probabilities
+from calib_helpers.lean.describe import standard_error
+from calib_helpers.odds import logit, sigmoid
+from calib_helpers.resampling import scenario_codes
+from calib_helpers.scaling.base import warn
+from calib_helpers.scaling.logistic import fit_logistic
+
+FEW = 20
+MOST_KINDS = 200
+
+
+@dataclass(frozen=True)
+class LeanDiagnosis:
+    """A verdict, the kinds that lean, and the p-values of the two tests behind it."""
+
+    verdict: Literal["none found", "shared", "differs by kind"]
+    toward_yes: list[str]
+    toward_no: list[str]
+    p_shared: float
+    p_differs: float
+
+    def __repr__(self) -> str:
+        sides = {"toward yes": self.toward_yes, "toward no": self.toward_no}
+        named = [f"{side}: {', '.join(kinds)}" for side, kinds in sides.items() if kinds]
+        return "; ".join([f"lean: {self.verdict}", *named])
+
+
+def diagnose_lean(
+    y_true: ArrayLike,
+    y_prob: ArrayLike,
+    *,
+    kind: ArrayLike,
+    scenario: ArrayLike | None = None,
+    level: float = 0.05,
+) -> LeanDiagnosis:
+    """Tell a lean that all kinds share from one that differs by kind, and both from none.
+
+    Whether kinds differ is tested by likelihood ratio: sigmoid(a * z + b_kind) against
+    sigmoid(a * z + b), with the slope shared and fitted. Whether there is a lean overall is a
+    t-test of mean P(yes) minus the share of yeses.
+
+    Parameters
+    ----------
+    y_true, y_prob, kind : array-like
+        At most 200 kinds.
+    scenario : array-like, optional
+        Rows with the same value may err together, and the p-values allow for it.
+    level : float
+        The greatest chance of a false alarm. Each of the two tests gets half of it.
+
+    Returns
+    -------
+    LeanDiagnosis
+        ``verdict`` is "differs by kind", "shared" or "none found". Unless it is the last,
+        ``toward_yes`` and ``toward_no`` name the kinds whose mean P(yes) is clearly off their
+        share of yeses, largest first. ``p_shared`` and ``p_differs`` are the p-values.
+
+    Examples
+    --------
+    >>> y, p = [1, 0, 0, 0, 1, 1, 1, 0] * 100, [0.25] * 4 + [0.75] * 4
+    >>> diagnose_lean(y, p * 50 + ([0.6] * 4 + [0.93] * 4) * 50, kind=["a"] * 400 + ["b"] * 400)
+    lean: differs by kind; toward yes: b
+    """
+    y, p = labelled_probabilities(y_true, y_prob)
+    names, codes = as_groups(kind, "kind", len(y))
+    groups = scenario_codes(scenario, len(y))
+    if not 0 < level < 1:
+        raise ValueError(f"level must lie strictly between 0 and 1, not {level!r}.")
+    if y.min() == y.max():
+        raise ValueError(f"y_true holds one class only: every label is {y[0]:.0f}.")
+    if len(names) > MOST_KINDS:
+        raise ValueError(f"kind has {len(names)} different values; the limit is {MOST_KINDS}.")
+    if min(np.bincount(codes).min(), groups.max() + 1) < FEW:
+        warn(f"With fewer than {FEW} scenarios, or rows of some kind, the p-values are rough.")
+
+    z = logit(p)
+    platt = np.stack([z / (np.abs(z).max() or 1), np.ones(len(y))])
+    kind_offsets = (codes == np.arange(1, len(names))[:, np.newaxis]).astype(np.float64)
+    p_differs = _likelihood_ratio_test(platt, kind_offsets, y, None if scenario is None else groups)
+    p_shared = _test_of_zero_mean(p - y, groups)
+    if min(p_shared, p_differs) >= level / 2:
+        return LeanDiagnosis("none found", [], [], p_shared, p_differs)
+
+    leans = {}
+    for code, name in enumerate(names):
+        errors = (p - y)[codes == code]
+        if _test_of_zero_mean(errors, groups[codes == code]) < level / len(names):
+            leans[name] = errors.mean()
+    largest_first = sorted(leans, key=lambda name: -abs(leans[name]))
+    return LeanDiagnosis(
+        "differs by kind" if p_differs < level / 2 else "shared",
+        [name for name in largest_first if leans[name] > 0],
+        [name for name in largest_first if leans[name] < 0],
+        p_shared,
+        p_differs,
+    )
+
+
+def _test_of_zero_mean(errors: Floats, groups: Integers) -> float:
+    """Return how often luck alone would put the mean of p - y this far from 0."""
+    error, degrees = standard_error((errors - errors.mean()) / len(errors), groups)
+    if np.isnan(error):
+        return 1.0
+    return float(2 * stdtr(degrees, -abs(errors.mean()) / max(error, 1e-12)))
+
+
+def _likelihood_ratio_test(
+    kept: Floats, added: Floats, y: Floats, clusters: Integers | None
+) -> float:
+    """Return how often luck alone would let the added features lower log loss this much."""
+    both = np.vstack([kept, added])
+    degrees: float = np.linalg.matrix_rank(both) - np.linalg.matrix_rank(kept)
+    if degrees == 0:
+        return 1.0
+    before, after = (fit_logistic(features, y) @ features for features in (kept, both))
+    sign = 1 - 2 * y
+    statistic = 2 * max(np.sum(np.logaddexp(0, sign * before) - np.logaddexp(0, sign * after)), 0)
+    if statistic < 1e-4:
+        return 1.0
+    if clusters is not None:
+        # Rao and Scott's second-order correction: the chi-squared of the right mean and variance.
+        effects = _design_effects(kept, added, y, sigmoid(before), clusters)
+        scale = np.trace(effects @ effects) / np.trace(effects)
+        statistic, degrees = statistic / scale, np.trace(effects) / scale
+    return float(chdtrc(degrees, statistic))
+
+
+def _design_effects(
+    kept: Floats, added: Floats, y: Floats, p: Floats, clusters: Integers
+) -> Floats:
+    """Return the added features' noise by scenario, over their noise if rows were independent."""
+    weighted = kept * p * (1 - p)
+    new = added - added @ weighted.T @ np.linalg.pinv(kept @ weighted.T) @ kept
+    by_scenario = np.array([np.bincount(clusters, weights=row * (y - p)) for row in new])
+    return np.asarray(np.linalg.pinv((new * p * (1 - p)) @ new.T) @ by_scenario @ by_scenario.T)

@@ -1,0 +1,104 @@
+"""One calibrator for each kind of question."""
+
+import copy
+import warnings
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from calib_helpers._validation import (
+    CalibrationWarning,
+    Floats,
+    as_column,
+    as_groups,
+    labelled_scores,
+    positive_integer,
+)
+from calib_helpers.scaling.base import Estimator, YesNoCalibrator, warn
+
+
+class PerKindScaling(Estimator):
+    """Fit a copy of a calibrator to each kind of question.
+
+    A kind with too few labels, or one that ``fit`` never saw, is handled by a copy fitted to all
+    rows together, with a warning.
+
+    Parameters
+    ----------
+    calibrator : calibrator
+        Anything with ``fit(p, y)`` and ``predict(p)``, such as ``PlattScaling()``. It is copied,
+        and never fitted itself.
+    min_per_label : int
+        A kind needs this many yeses, and this many noes, to get a fit of its own.
+
+    Attributes
+    ----------
+    calibrators_ : dict
+        The fitted copy for each kind that has one, by the kind's name as text.
+    pooled_ : calibrator
+        The copy fitted to all rows.
+    small_kinds_ : list of str
+        The kinds that had too few labels.
+
+    Examples
+    --------
+    >>> from calib_helpers import TemperatureScaling
+    >>> p, y = [0.9] * 80, [1, 1, 1, 0] * 10 + [1] * 36 + [0] * 4
+    >>> scaling = PerKindScaling(TemperatureScaling(), min_per_label=4)
+    >>> scaling = scaling.fit(p, y, kind=["hard"] * 40 + ["easy"] * 40)
+    >>> scaling.predict([0.9, 0.9], kind=["hard", "easy"]).round(2).tolist()
+    [0.75, 0.9]
+    """
+
+    calibrators_: dict[str, YesNoCalibrator]
+    pooled_: YesNoCalibrator
+    small_kinds_: list[str]
+
+    def __init__(self, calibrator: YesNoCalibrator, *, min_per_label: int = 10) -> None:
+        self.calibrator = calibrator
+        self.min_per_label = min_per_label
+
+    def fit(self, p: ArrayLike, y: ArrayLike, *, kind: ArrayLike) -> Self:
+        """Learn from scores ``p``, labels ``y`` and each row's kind, and return the calibrator."""
+        positive_integer(self.min_per_label, "min_per_label")
+        labels, scores = labelled_scores(y, p, "y", "p")
+        names, codes = as_groups(kind, "kind", len(labels))
+        self.pooled_ = self._fit_copy(scores, labels, "All kinds together")
+        self.calibrators_, self.small_kinds_ = {}, []
+        for code, name in enumerate(names):
+            rows = codes == code
+            n_yes = labels[rows].sum()
+            if min(n_yes, rows.sum() - n_yes) < self.min_per_label:
+                self.small_kinds_.append(name)
+            else:
+                self.calibrators_[name] = self._fit_copy(scores[rows], labels[rows], repr(name))
+        if self.small_kinds_:
+            warn(
+                f"The kinds {self.small_kinds_} have fewer than {self.min_per_label} yeses or "
+                "noes, so they use the fit to all kinds together."
+            )
+        return self
+
+    def predict(self, p: ArrayLike, *, kind: ArrayLike) -> Floats:
+        """Return the calibrated P(yes) for each score, from the fit for its kind."""
+        self._require_fitted()
+        scores = as_column(p, "p")
+        names, codes = as_groups(kind, "kind", len(scores))
+        calibrated = np.array(self.pooled_.predict(scores), dtype=np.float64)
+        for code, name in enumerate(names):
+            if name in self.calibrators_:
+                calibrated[codes == code] = self.calibrators_[name].predict(scores[codes == code])
+        if unseen := sorted(set(names) - {*self.calibrators_, *self.small_kinds_}):
+            warn(f"The kinds {unseen} were not seen in fit, so they use the fit to all kinds.")
+        return calibrated
+
+    def _fit_copy(self, scores: Floats, labels: Floats, whose: str) -> YesNoCalibrator:
+        """Fit a copy, and say in any warning which kind it is about."""
+        fitted = copy.deepcopy(self.calibrator)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", CalibrationWarning)
+            fitted.fit(scores, labels)
+        for warning in caught:
+            warn(f"{whose}: {warning.message}")
+        return fitted
