@@ -77,7 +77,8 @@ def _with_checks(cells: list[NotebookNode]) -> list[NotebookNode]:
 def _as_shown(cell: NotebookNode, ran: NotebookNode) -> NotebookNode:
     if cell.cell_type == "markdown":
         values = iter(json.loads("".join(output.text for output in ran.outputs) or "[]"))
-        return new_markdown_cell(FIELD.sub(lambda _: next(values), cell.source))
+        prose = FIELD.sub(lambda _: next(values), cell.source)
+        return new_markdown_cell(prose.replace("</details>\n", "</details><br>\n"))
     if tag_of(cell) == "solution":
         folded = f"<details><summary>Solution</summary>\n\n```python\n{cell.source}\n```\n\n"
         return new_markdown_cell(folded + "</details>", metadata={"tags": ["solution"]})

@@ -1,0 +1,46 @@
+"""Lesson 02: is 90% really 90%?"""
+
+import numpy as np
+
+from calib_helpers.exercises.marking import Exercise
+from calib_helpers.metrics import log_loss
+
+EXERCISES = {
+    "02.1": Exercise(
+        right=lambda: 0.8 * 0.1 + 0.2 * 0.3,
+        slips={
+            "the two bins counted equally. Weight each gap by its questions.": lambda: 0.4 / 2,
+            "the gaps cancelled. Drop their signs first.": lambda: 0.8 * 0.1 - 0.2 * 0.3,
+            "that is the total. Divide by the number of questions.": lambda: 80 * 0.1 + 20 * 0.3,
+        },
+        hint="Find each bin's gap, then average the gaps over all 100 questions.",
+    ),
+    "02.2": Exercise(
+        right=log_loss,
+        slips={
+            "the noes are missing. A true no was given 1 - p.": lambda y, p: (
+                -np.mean(y * np.log(p))
+            ),
+            "when the label is 0, the true answer was given 1 - p.": lambda y, p: -np.log(p).mean(),
+            "the minus sign is missing.": lambda y, p: -log_loss(y, p),
+            "that is the sum. Take the mean.": lambda y, p: len(y) * log_loss(y, p),
+        },
+        hint="np.where(y == 1, p, 1 - p) is the probability given to the true answer.",
+        cases=(
+            (np.array([1, 0, 0]), np.array([0.9, 0.2, 0.6])),
+            (np.array([0, 1]), np.array([0.99, 0.5])),
+        ),
+    ),
+    "02.3": Exercise(
+        right=lambda p: 0.7 * (p - 1) ** 2 + 0.3 * p**2,
+        slips={
+            "each label is 0 or 1, never 0.7. Score the 70 yeses and the 30 noes apart.": (
+                lambda p: (p - 0.7) ** 2
+            ),
+            "the gaps need squaring.": lambda p: 0.7 * (1 - p) + 0.3 * p,
+            "that is the sum. Take the mean.": lambda p: 70 * (p - 1) ** 2 + 30 * p**2,
+        },
+        hint="70 questions cost (p - 1) ** 2 each, and 30 cost p ** 2 each.",
+        cases=((0.5,), (0.7,), (1.0,)),
+    ),
+}

@@ -1,0 +1,362 @@
+# %% [markdown]
+# # 01 · Logits, log-odds and P(yes)
+#
+# A company lets a small language model read its customers' messages and answer yes/no questions about them. Here is one such message. (Click the cell below and press Shift+Enter to run it.)
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+
+from calib_helpers.datasets import load_yes_no
+from calib_helpers.exercises import check
+from calib_helpers.plots import COLORS, use_style
+
+use_style()
+dev = load_yes_no("smollm2-1.7b", "dev")
+garden, bill = dev.iloc[0], dev.iloc[3]
+print(garden.context)
+
+# %% [markdown]
+# We asked the model, SmolLM2-1.7B, two things about it.
+
+# %%
+for row in (garden, bill):
+    favourite = max(row.top_tokens, key=row.top_tokens.get)
+    print(f"{row.question}\n    The model says: {favourite}")
+
+# %% tags=["claims"]
+assert garden.p > 0.8 and garden.label == 1 and 0.5 < bill.p < 0.55 and bill.label == 0
+assert bill.operands == {"quantity": 6, "price": 70, "fee": 19, "amount": 358}
+
+# %% [markdown]
+# The first answer is right. The second is wrong: the bill is 6 × 70 + 19 = 439 dollars. On the page the two answers look identical, yet inside the model one was a firm choice and the other was nearly a coin toss. This lesson digs out the number that tells them apart. The rest of the course asks whether that number can be believed.
+#
+# **You will learn to**
+#
+# - turn a model's raw scores into one number, P(yes);
+# - move between probability, odds and logit;
+# - say why the repairs in later lessons are made to the logit.
+#
+# **Time:** 25 minutes, and 10 more for "Going further".
+#
+# **About the data.** The messages and questions were generated from templates, so we know every true answer. The model's outputs are real: we ran it and recorded them. `dev` is a pandas table with one row for each of {=len(dev):,} questions. The name is short for *development set*, the questions we may study freely. A separate *test set* stays shut until lesson 03.
+#
+# ## A model does not pick a word, it scores them all
+#
+# A language model writes one **token** at a time: a word, or a piece of one. Before each token it gives a score to every token it knows, tens of thousands of them. These scores are called **token logits**. Here are the highest, for the first token of the answer about the garden.
+
+# %%
+pd.Series(garden.top_tokens, name="token logit").round(1).to_frame()
+
+# %% [markdown]
+# `Yes` came top, so that is what we read. But `No` is not far behind, and a chat window would have thrown that away.
+#
+# Token logits are not probabilities: they can be any size, and they do not add up to 1. The function that turns them into probabilities is the **softmax**. Raise *e* (about 2.718) to the power of each score, which makes them all positive, then divide by the total. Try it on a toy model that knows three tokens.
+
+# %%
+toy = pd.DataFrame({"token logit": [2.0, 1.0, -1.0]}, index=["Yes", "No", "Maybe"])
+toy["exp"] = np.exp(toy["token logit"])
+toy["probability"] = toy["exp"] / toy["exp"].sum()
+toy.round(3)
+
+# %% [markdown]
+# Before you run the next cell, guess: what happens to the probabilities if we add 20 to every score?
+
+# %%
+raised = np.exp(toy["token logit"] + 20)
+print((raised / raised.sum()).round(3).tolist())
+
+# %% [markdown]
+# Nothing. Every `exp` grew by the same factor, and dividing by the total cancelled it. So a token logit of {=garden.top_tokens["Yes"]:.1f} means nothing alone. **Only the gaps between token logits matter.**
+#
+# ## From tokens to P(yes)
+#
+# We asked a yes/no question, so we want one number, the probability of yes. Two things stand in the way. The model has several tokens for the same answer: `"Yes"`, `"yes"`, and `" Yes"` with a space in front. And it gives some probability to tokens such as `"The"`, which are neither answer.
+#
+# So we add up the spellings of each answer, and ignore everything else:
+#
+# $$P(\text{yes}) = \frac{\text{probability of all spellings of yes}}{\text{probability of all spellings of yes and of no}}$$
+#
+# If `"Yes"` has 0.5, `" yes"` has 0.2 and `"No"` has 0.25, then P(yes) is 0.7 / 0.95, or {=0.7 / 0.95:.3f}. Our recordings keep the token logit of every spelling.
+
+# %%
+yes_logits = list(garden.yes_logits.values())
+no_logits = list(garden.no_logits.values())
+print("yes:", list(garden.yes_logits))
+print("no: ", list(garden.no_logits))
+
+# %% [markdown]
+# Softmax would divide the top and the bottom of our fraction by the same total, so we can skip that step and work with the `exp`s.
+
+# %%
+yes_weight, no_weight = np.exp(yes_logits).sum(), np.exp(no_logits).sum()
+print(f"{yes_weight / (yes_weight + no_weight):.4f}")
+
+# %% [markdown]
+# The course's package, `calib_helpers`, does the same sum, and has done it for every row: the result is the column `p`. That is how we will work throughout. Build a thing once in the open, check it against the package, and import it from then on.
+
+# %%
+from calib_helpers import p_yes
+
+print(f"garden: {p_yes(yes_logits, no_logits):.4f} from p_yes, {garden.p:.4f} in the table")
+print(f"bill:   {bill.p:.4f}")
+
+# %% [markdown]
+# There is the difference that the word "Yes" hid: {=garden.p:.2f} for the right answer, {=bill.p:.2f} for the wrong one. From here on, we say that the model's **answer** is yes when P(yes) is above 0.5.
+#
+# ### Exercise 1
+#
+# Another model gives the token probabilities below. What is its P(yes)? Replace the `...` with a number or a calculation and run the cell; `check` will tell you how you did. Nothing later depends on an exercise, so a blank one breaks nothing.
+#
+# | `"No"` | `"Yes"` | `" yes"` | `"The"` | `"YES"` | `" no"` |
+# |---|---|---|---|---|---|
+# | 0.35 | 0.30 | 0.15 | 0.10 | 0.05 | 0.05 |
+
+# %% tags=["exercise"]
+my_p_yes = ...
+
+check("01.1", my_p_yes)
+
+# %% tags=["solution"]
+# "No" is the top token, and yet yes wins once its three spellings are added up.
+my_p_yes = (0.30 + 0.15 + 0.05) / (0.30 + 0.15 + 0.05 + 0.35 + 0.05)
+
+# %% tags=["slip"]
+my_p_yes = 0.30 + 0.15 + 0.05
+
+# %% [markdown]
+# ## Three ways to say how sure you are
+#
+# A probability of 0.9 can also be told as **odds** of 9 to 1: nine yeses for each no. The natural logarithm of the odds is the **log-odds**, or the **logit**, and we will always call it $z$. (The logarithm, `np.log`, undoes `np.exp`. It turns multiplying into adding: doubling any number adds 0.69 to its logarithm.)
+#
+# $$\text{odds} = \frac{p}{1-p} \qquad\qquad z = \log\frac{p}{1-p}$$
+
+# %%
+scales = pd.DataFrame({"p": [0.01, 0.1, 0.5, 0.9, 0.99, 0.999]})
+scales["odds"] = scales.p / (1 - scales.p)
+scales["z"] = np.log(scales.odds)
+scales.round(3)
+
+# %% [markdown]
+# Three things to see in that table.
+#
+# - **The sign of $z$ is the answer.** Positive is yes, negative is no, and 0 is a coin toss.
+# - **The size of $z$ is how sure the model is.** 0.9 and 0.1 are equally sure, of opposite things.
+# - **Probabilities crowd together near the ends, and logits do not.** From 0.99 to 0.999 looks like nothing, but it claims ten times fewer mistakes, and $z$ takes a full-sized step.
+#
+# The way back from $z$ to $p$ is the **sigmoid**, $p = 1 / (1 + e^{-z})$. The package has both directions.
+
+# %%
+from calib_helpers import logit, sigmoid
+
+print(f"logit(0.9) = {logit(0.9):.3f}, and sigmoid(2.197) = {sigmoid(2.197):.3f}")
+
+# %% [markdown]
+# Why is $z$ called a logit, like the token scores? Because it is the gap between two of them. The odds are `yes_weight / no_weight`, and taking the logarithm undoes the `exp`. With one spelling each, $z$ is exactly the score for `Yes` minus the score for `No`; here the other spellings nudge it too little to show.
+
+# %%
+print(f"score for Yes minus score for No: {garden.top_tokens['Yes'] - garden.top_tokens['No']:.3f}")
+print(f"logit of P(yes):                  {logit(garden.p):.3f}")
+
+# %% [markdown]
+# ### Exercise 2
+#
+# Write a function that takes a probability, doubles its *odds*, and returns the new probability. Odds of 3 to 1 are a probability of 3 / (3 + 1).
+
+
+# %% tags=["exercise"]
+def double_the_odds(p):
+    return ...
+
+
+check("01.2", double_the_odds)
+
+
+# %% tags=["solution"]
+def double_the_odds(p):
+    odds = 2 * p / (1 - p)
+    return odds / (odds + 1)  # the same as sigmoid(logit(p) + np.log(2))
+
+
+# %% tags=["slip"]
+def double_the_odds(p):
+    return 2 * p / (1 - p)
+
+
+# %% [markdown]
+# ### Try it: the same push, in different places
+#
+# The figure shows what happens to P(yes) when something adds 1 to the logit. Move the starting point. **Where does the push change the probability most? Where does it change the answer?**
+#
+# (You need not read the drawing code in slider cells. If you see a picture and no slider, run the cell.)
+
+# %% alt="The S-shaped sigmoid curve, with two points one unit of logit apart marked on it."
+from calib_helpers.widgets import explore, slider
+
+
+def draw_push(ax, z):
+    grid, ends = np.linspace(-6, 6, 200), sigmoid([z, z + 1])
+    ax.plot(grid, sigmoid(grid), color=COLORS["reference"])
+    ax.plot([z, z + 1, z + 1], [ends[0], ends[0], ends[1]], "o-", color=COLORS["Platt"])
+    ax.set_title(f"Adding 1 to the logit takes P(yes) from {ends[0]:.3f} to {ends[1]:.3f}")
+    ax.set(xlabel="Logit, z", ylabel="P(yes)")
+
+
+explore(draw_push, z=slider(np.arange(-5, 5.1, 0.25), start=1, label="Starting logit"))
+
+# %% [markdown]
+# <details><summary>What you should find</summary>
+#
+# The push is largest in the middle: from $z = -0.5$ it adds {=sigmoid(0.5) - sigmoid(-0.5):.2f} to the probability, and from $z = 4$ only {=sigmoid(5) - sigmoid(4):.2f}. It changes the answer only when it carries $z$ past 0.
+#
+# </details>
+#
+# ## Why we work on logits
+#
+# Let us build a **simulated** model with a fault we know. For each of 200 questions we draw a random logit, mostly between −4 and 4, and call it **honest**: it stands for exactly as much certainty as the model has earned. The model reports that plus 1.5, because it likes saying yes. Here is that one fault, drawn on both scales.
+
+# %% alt="Two scatter plots of reported against honest values. In probabilities the points form a bow above the diagonal; in logits, a straight line parallel to it."
+honest_z = np.random.default_rng(0).normal(0, 2, size=200)
+reported_z = honest_z + 1.5
+
+_, (left, right) = plt.subplots(1, 2, figsize=(9, 4))
+left.plot(sigmoid(honest_z), sigmoid(reported_z), ".")
+left.set(xlabel="Honest P(yes)", ylabel="Reported P(yes)", title="Simulated: a bow in P(yes)...")
+right.plot(honest_z, reported_z, ".")
+right.set(xlabel="Honest logit", ylabel="Reported logit", title="...is a straight line in logits")
+for panel in (left, right):
+    panel.axline((0, 0), slope=1, color=COLORS["reference"], linestyle="--", linewidth=1)
+plt.show()
+
+# %% [markdown]
+# An honest model would lie on the dashed lines. On the left the error is large in the middle and tiny at the ends, and no single amount that you subtract will remove it. On the right it is the same everywhere: subtract 1.5 and you are done. And whatever you do to a logit, the sigmoid hands back a number between 0 and 1.
+#
+# That is the recipe behind lessons 03 and 04: **go to logits, do some simple arithmetic, come back.**
+#
+# ### Exercise 3
+#
+# Repair the simulated model. Your function is given the P(yes) that it reported, and returns the honest P(yes).
+
+
+# %% tags=["exercise"]
+def repair(p):
+    return ...
+
+
+check("01.3", repair)
+
+
+# %% tags=["solution"]
+def repair(p):
+    return sigmoid(logit(p) - 1.5)
+
+
+# %% tags=["slip"]
+def repair(p):
+    return logit(p) - 1.5
+
+
+# %% [markdown]
+# ## A thousand real answers
+#
+# Back to the real model. The column `label` holds the true answer, 1 for yes and 0 for no. The questions come in five **kinds**, and every message has one of each. These are the five for our hotel guest.
+
+# %%
+pd.set_option("display.max_colwidth", 80)
+dev[["kind", "question", "label", "z", "p"]].head(5).round(2)
+
+# %% [markdown]
+# If P(yes) carries any information, it should tend to be higher when the true answer is yes.
+
+# %% alt="Two overlapping histograms of P(yes). The one for true yeses sits further right, but many true noes also get a high P(yes)."
+_, ax = plt.subplots()
+for truth, label in (("no", 0), ("yes", 1)):
+    chosen = dev.p[dev.label == label]
+    ax.hist(chosen, np.linspace(0, 1, 21), alpha=0.6, color=COLORS[truth], label=f"truly {truth}")
+ax.set(xlabel="P(yes)", ylabel="Questions", title="True yeses score higher, with a wide overlap")
+ax.legend(loc="upper left")
+plt.show()
+
+# %% [markdown]
+# It does: P(yes) averages {=dev.p[dev.label == 1].mean():.2f} on the true yeses and {=dev.p[dev.label == 0].mean():.2f} on the true noes. But the orange reaches a long way to the right. Meet the worst case.
+
+# %%
+from calib_helpers.display import show_question
+
+true_noes = dev[dev.label == 0]
+worst = true_noes.loc[true_noes.p.idxmax()]  # the row with the highest p
+show_question(worst)
+
+# %% tags=["claims"]
+assert dev.p[dev.label == 1].mean() > dev.p[dev.label == 0].mean() + 0.05
+assert worst.p > 0.9
+
+# %% [markdown]
+# The model gave odds of {=np.exp(worst.z):.0f} to 1 and lost. Is that a scandal? Not by itself: someone who offers such odds honestly should lose about one bet in {=np.exp(worst.z) + 1:.0f}. A single answer cannot convict a probability. For that we have to count, and counting is lesson 02.
+#
+# ## Summary
+#
+# - A model scores every token. Softmax turns the scores into probabilities, and only the gaps between scores matter.
+# - P(yes) is the probability of all spellings of yes, over that of all spellings of yes and no.
+# - The logit is $z = \log(p / (1 - p))$, and the sigmoid undoes it. Its sign is the answer, and its size is how sure the model is.
+# - A fault that is curved in probabilities can be a straight line in logits, so that is where we make repairs.
+#
+# ## Which is true?
+#
+# **1.** Model A scores `Yes` 22 and `No` 21. Model B scores `Yes` 3 and `No` 0.
+#
+# - (a) A is surer of yes, because 22 is far more than 3.
+# - (b) B is surer of yes.
+# - (c) The two cannot be compared without the scores of all the other tokens.
+#
+# <details><summary>Answer</summary>
+#
+# **(b).** The gaps are 1 and 3, so P(yes) is {=sigmoid(1):.2f} for A and {=sigmoid(3):.2f} for B. (a) reads a score alone, which means nothing. (c) would hold for the probability of the token `Yes`, but the other tokens cancel out of P(yes).
+#
+# </details>
+#
+# **2.** A model gives P(yes) = 0.02.
+#
+# - (a) It is very unsure.
+# - (b) It is very sure, so the answer is almost certainly no.
+# - (c) It is very sure, and we do not yet know whether it deserves to be.
+#
+# <details><summary>Answer</summary>
+#
+# **(c).** Unsure is 0.5; this is a confident no, so (a) is out. (b) takes the model at its word. Softmax makes any scores at all look like probabilities, and nothing in it checks them against the world.
+#
+# </details>
+#
+# ## Going further
+#
+# ### Did the model mean to answer at all?
+#
+# P(yes) ignores every token that is not a yes or a no. If those took nearly all the probability, because the model wanted to begin "Well, it depends", we would be dividing one crumb by another. The column `mass` is the probability that the first token is a yes or a no. Look at it whenever you try a new model or prompt.
+
+# %%
+print(f"lowest {dev.mass.min():.2f}, median {dev.mass.median():.2f}")
+
+# %% tags=["claims"]
+assert dev.mass.min() > 0.5
+
+# %% [markdown]
+# Our prompt ends with "Answer Yes or No.", and the model mostly obeys.
+#
+# ### When a probability rounds to 1
+#
+# Computers keep a limited number of digits, and models often run in 16-bit numbers, which keep about three. Watch three very different logits become the same probability.
+
+# %%
+rounded = sigmoid([9, 12, 30]).astype(np.float16)
+print(rounded, logit(rounded).round(1))
+
+# %% [markdown]
+# The logit of exactly 1 would be infinite, so `logit` first **clips** $p$ to lie between 0.000001 and 0.999999. That keeps the arithmetic alive, but the {=logit(1):.1f} it returns is our choice, not the model's opinion. When you record a model of your own, keep the logits. Ours are in the column `z`, which is never clipped.
+#
+# ## Sources
+#
+# - The jev project's notes, "Temperature scaling for LLM probabilities" ([github.com/feder-cr/jev](https://github.com/feder-cr/jev)), for reading P(yes) from a model's yes and no tokens.
+# - The model is [SmolLM2-1.7B-Instruct](https://huggingface.co/HuggingFaceTB/SmolLM2-1.7B-Instruct). The [data card](../calib_helpers/datasets/data/yes_no.md) says how it was recorded.
+#
+# Next: [02 · Is 90% really 90%?](02_reliability.ipynb)

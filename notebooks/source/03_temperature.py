@@ -1,0 +1,523 @@
+# %% [markdown]
+# # 03 · Temperature scaling
+#
+# Ask smollm2-1.7b about a plain fact in a message, such as how the customer paid, and it is usually right. Does it know that?
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+
+from calib_helpers import accuracy, log_loss, logit, sigmoid
+from calib_helpers.datasets import load_yes_no, simulate_yes_no
+from calib_helpers.display import print_warnings, scorecard
+from calib_helpers.exercises import check
+from calib_helpers.plots import COLORS, plot_curves, plot_reliability, use_style
+from calib_helpers.widgets import explore, slider
+
+use_style()
+dev = load_yes_no("smollm2-1.7b", "dev")
+facts = dev[dev.kind == "fact"]
+confidence = np.maximum(facts.p, 1 - facts.p)
+print(f"right {accuracy(facts.label, facts.p):.0%} of the time, {confidence.mean():.0%} sure")
+
+# %% tags=["claims"]
+assert accuracy(facts.label, facts.p) > confidence.mean() + 0.1
+
+# %% [markdown]
+# Its **confidence**, the probability it gives to its own answer, averages {=confidence.mean():.0%}. Yet it is right {=accuracy(facts.label, facts.p):.0%} of the time. The answers are good and only the numbers are too timid. We would like to turn them up, without retraining anything and without touching a single answer. One number does it.
+#
+# **You will learn to**
+#
+# - fit a temperature on some labels and judge it on others;
+# - say why it cannot change accuracy;
+# - judge how many labels are enough, and when to leave a model alone.
+#
+# **Time:** 30 minutes, and 15 more for "Going further". **Needs:** lessons 01 and 02.
+#
+# ## One knob
+#
+# **Temperature scaling** divides every logit by the same positive number $T$, the temperature:
+#
+# $$p_\text{new} = \text{sigmoid}(z / T)$$
+#
+# Take $p = 0.9$, which is odds of 9, and $T = 2$. Halving a logarithm takes a square root, so the odds become 3 and the probability 0.75. In general, the odds are raised to the power $1/T$. Here are more cases.
+
+# %%
+examples = np.array([0.1, 0.4, 0.5, 0.6, 0.9])
+scaled = {f"T = {T}": sigmoid(logit(examples) / T) for T in (0.5, 1, 2, 4)}
+pd.DataFrame(scaled, index=pd.Index(examples, name="p")).round(3)
+
+# %% [markdown]
+# Read along the rows. $T = 1$ changes nothing. A higher $T$ pulls everything toward 0.5, which cures overconfidence. A lower $T$ pushes everything outward, which cures underconfidence. 0.5 itself never moves, and 0.1 moves exactly as far as 0.9 does: a temperature treats yes and no alike.
+#
+# ### Exercise 1
+#
+# Write temperature scaling, from probability to probability.
+
+
+# %% tags=["exercise"]
+def apply_temperature(p, T):
+    return ...
+
+
+check("03.1", apply_temperature)
+
+
+# %% tags=["solution"]
+def apply_temperature(p, T):
+    return sigmoid(logit(p) / T)
+
+
+# %% tags=["slip"]
+def apply_temperature(p, T):
+    return sigmoid(logit(p) * T)
+
+
+# %% [markdown]
+# ### Try it: find the temperature by eye
+#
+# This **simulated** model is overconfident: we multiplied its honest logits by 2.5. **Predict which $T$ puts the curve on the diagonal, and try it. Is that also where the log loss is lowest? Which costs more, a $T$ that is 1.5 too low, or one that is 1.5 too high?**
+
+# %% alt="A reliability diagram of a simulated overconfident model, flatter than the diagonal, with the temperature and log loss in its title."
+bold = simulate_yes_no(3000, stretch=2.5)
+
+
+def draw_temperature(ax, T):
+    p = sigmoid(bold.z / T)
+    title = f"Simulated: at T = {T:g}, log loss is {log_loss(bold.label, p):.4f}"
+    plot_reliability(bold.label, p, title=title, color=COLORS["temperature"], ax=ax)
+
+
+explore(draw_temperature, T=slider(np.arange(0.5, 6.1, 0.25), start=1, label="Temperature"))
+
+# %% tags=["claims"]
+loss_at = {T: log_loss(bold.label, sigmoid(bold.z / T)) for T in (1, 2.5, 4)}
+assert loss_at[1] > loss_at[4] > loss_at[2.5]
+
+# %% [markdown]
+# <details><summary>What you should find</summary>
+#
+# Dividing by 2.5 undoes the damage, and the log loss there is {=loss_at[2.5]:.3f}. It is {=loss_at[1]:.3f} at $T = 1$ but only {=loss_at[4]:.3f} at $T = 4$: being too bold is the dearer mistake.
+#
+# </details>
+#
+# ## Let log loss choose
+#
+# The curve straightens where log loss bottoms out. That is no accident: log loss is proper, so it is lowest for honest probabilities. This gives us a way to **fit** $T$, that is, to choose it from labelled examples. The simplest fit tries 76 values from 0.25 to 4 and keeps the best.
+
+# %%
+grid = np.linspace(0.25, 4, 76)
+
+
+def best_on_grid(z, y):
+    losses = [log_loss(y, sigmoid(z / T)) for T in grid]
+    return grid[np.argmin(losses)]
+
+
+print(f"T = {best_on_grid(bold.z, bold.label):.2f}")
+
+# %% tags=["claims"]
+assert abs(best_on_grid(bold.z, bold.label) - 2.5) < 0.2
+
+# %% [markdown]
+# Close to what we planted. Now for a trap. Here is a made-up model that is 99% sure of twenty answers, and right about only fourteen.
+
+# %%
+brash = pd.DataFrame({"p": [0.99] * 10 + [0.01] * 10})
+brash["label"] = [1] * 7 + [0] * 3 + [1] * 3 + [0] * 7
+print(f"T = {best_on_grid(logit(brash.p), brash.label):.2f}")
+
+# %% [markdown]
+# Exactly 4, the last value on the grid. Be suspicious of any search that stops at its own edge. We can do this one by hand: the model is right 70% of the time, so the best $T$ turns 0.99 into 0.7, and that is logit(0.99) / logit(0.7) = {=logit(0.99) / logit(0.7):.3f}.
+#
+# Log loss has a single valley as $T$ varies, so there is no need for a grid. A solver can walk downhill until the ground is flat, and the package's `TemperatureScaling` does just that. It is our first **calibrator**: `fit` learns from probabilities and labels, and `predict` turns probabilities into better ones. What it learned ends in an underscore. Mind the order, which is scikit-learn's: a score takes `(labels, p)`, but `fit` takes `(p, labels)`. If you swap them, the error message will say so.
+
+# %%
+from calib_helpers import TemperatureScaling
+
+print(f"simulated: T = {TemperatureScaling().fit(bold.p, bold.label).temperature_:.3f}")
+print(f"made-up:   T = {TemperatureScaling().fit(brash.p, brash.label).temperature_:.3f}")
+
+# %% [markdown]
+# It agrees with the grid where the grid was right, and with our arithmetic where it was not.
+#
+# ## The real model
+#
+# A repair always looks good on the questions it was fitted to, since it was chosen to suit them. And a language model looks surer and better on text that it was trained on. Hence the first habit of this craft: **fit on cases the model was not trained on, and judge on yet others.** We fit on the dev facts, and now open the test set, which is about different messages.
+
+# %%
+test = load_yes_no("smollm2-1.7b", "test")
+test_facts = test[test.kind == "fact"]
+
+scaling = TemperatureScaling().fit(facts.p, facts.label)
+sharpened = scaling.predict(test_facts.p)
+print(f"T = {scaling.temperature_:.2f}, from {len(facts)} labels")
+
+# %% [markdown]
+# Below 1, as an underconfident model needs. Before you run the next cell, guess: will accuracy go up, go down, or stay put?
+
+# %%
+fact_scores = scorecard(test_facts.label, {"raw": test_facts.p, "temperature": sharpened})
+fact_scores
+
+# %% tags=["claims"]
+assert scaling.temperature_ < 0.6
+assert fact_scores.ECE["temperature"] > fact_scores["noise floor"]["temperature"]
+in_middle = abs(sharpened - 0.5) < 0.35
+assert sharpened[in_middle].mean() > test_facts.label[in_middle].mean() + 0.1
+assert np.array_equal(sharpened > 0.5, test_facts.p > 0.5)
+assert (fact_scores.diff().iloc[1][["ECE", "Brier", "log loss"]] < 0).all()
+
+# %% [markdown]
+# It stayed put, to the last question. Dividing a logit by a positive number cannot change its sign, and the sign is the answer. What improved is everything that depends on the probabilities.
+
+# %% alt="Two reliability diagrams for fact questions. Before scaling the curve is far steeper than the diagonal; afterwards most questions sit near 0 or 1."
+figure, (raw_ax, scaled_ax) = plt.subplots(1, 2, figsize=(10, 4.5))
+plot_reliability(test_facts.label, test_facts.p, title="Raw", ax=raw_ax)
+plot_reliability(
+    test_facts.label, sharpened, title="Temperature", color=COLORS["temperature"], ax=scaled_ax
+)
+figure.suptitle("On facts, a low temperature moves timid answers out toward 0 and 1")
+plt.show()
+
+# %% [markdown]
+# The ECE has fallen from {=fact_scores.ECE["raw"]:.3f} to {=fact_scores.ECE["temperature"]:.3f}, which is just above its noise floor, so a small fault may remain. The few questions left in the middle sit below the diagonal, a fault that we will come back to.
+#
+# ### Better, or lucky?
+#
+# The test has only {=len(test_facts):} fact questions. Would another {=len(test_facts):} tell the same story? We can imitate another test by drawing from the one we have, at random and with repeats, and scoring both versions on that same draw. This is the **paired bootstrap**.
+
+# %%
+rng = np.random.default_rng(0)
+labels, raw = test_facts.label.to_numpy(), test_facts.p.to_numpy()
+changes = []
+for _ in range(1000):
+    rows = rng.integers(len(labels), size=len(labels))
+    changes.append(log_loss(labels[rows], sharpened[rows]) - log_loss(labels[rows], raw[rows]))
+print("95% of the changes lie between", np.quantile(changes, [0.025, 0.975]).round(3))
+
+# %% [markdown]
+# The whole interval is below 0, so the fall in log loss is very unlikely to be luck. The package does the same, with one refinement. Questions about the same message, which we call a **scenario**, may go wrong together, so it draws whole scenarios at a time. (Each has just one fact question, so that changes nothing yet.) It reports the second version's score minus the first's.
+
+# %%
+from calib_helpers import paired_bootstrap
+
+paired_bootstrap(labels, raw, sharpened, metric=log_loss, scenario=test_facts.scenario)
+
+# %% tags=["claims"]
+packaged = paired_bootstrap(labels, raw, sharpened, metric=log_loss, scenario=test_facts.scenario)
+assert packaged.high < 0
+assert np.allclose([packaged.low, packaged.high], np.quantile(changes, [0.025, 0.975]))
+
+# %% [markdown]
+# From now on, "better" always comes with such an interval.
+#
+# ### The same model, on harder questions
+#
+# Three kinds of question are much harder for it: negation, arithmetic and dates. Let us wrap up the whole routine and run it on those together.
+
+
+# %%
+def try_temperature(fit_on, judge_on):
+    fitted = TemperatureScaling().fit(fit_on.p, fit_on.label)
+    y, p = judge_on.label, judge_on.p
+    change = paired_bootstrap(
+        y, p, fitted.predict(p), metric=log_loss, scenario=judge_on.get("scenario")
+    )
+    print(f"T = {fitted.temperature_:.2f}; change in log loss {change}")
+
+
+is_hard = "kind in ['negation', 'arithmetic', 'dates']"
+try_temperature(dev.query(is_hard), test.query(is_hard))
+
+# %% tags=["claims"]
+hard_dev, hard_test = dev.query(is_hard), test.query(is_hard)
+softening = TemperatureScaling().fit(hard_dev.p, hard_dev.label)
+softened = softening.predict(hard_test.p)
+hard_change = paired_bootstrap(
+    hard_test.label, hard_test.p, softened, metric=log_loss, scenario=hard_test.scenario
+)
+assert softening.temperature_ > 2 and hard_change.estimate < 0 < hard_change.high
+
+# %% [markdown]
+# The model knows little here, and is surer than that little deserves, so dev asks for a $T$ of {=softening.temperature_:.1f}. The test loss does fall a little, but this interval includes 0, so we may not claim that it helped. Without the interval, we would have.
+#
+# What is clear is that the facts' $T$ of {=scaling.temperature_:.2f} is no setting for these questions, on which it would score a log loss of {=log_loss(hard_test.label, scaling.predict(hard_test.p)):.2f} against the raw {=log_loss(hard_test.label, hard_test.p):.2f}. No single $T$ can serve both. That is the second habit: **where kinds differ, fit each kind separately.**
+#
+# ## When to leave it alone
+#
+# What if the model is calibrated already? Here is a **simulated** one that is, fitted on 200 labels and judged on 5,000 more.
+
+# %%
+try_temperature(simulate_yes_no(200, random_state=1), simulate_yes_no(5000, random_state=2))
+
+# %% tags=["claims"]
+fine_dev, fine_test = simulate_yes_no(200, random_state=1), simulate_yes_no(5000, random_state=2)
+needless = TemperatureScaling().fit(fine_dev.p, fine_dev.label)
+assert 0.8 < needless.temperature_ < 1.25
+assert log_loss(fine_test.label, needless.predict(fine_test.p)) > (
+    log_loss(fine_test.label, fine_test.p) - 0.0005
+)
+
+# %% [markdown]
+# $T$ lands near 1, and nothing is gained. The fit can only chase the luck in its 200 labels, so leave such a model alone.
+#
+# It is tempting to turn that around: "$T$ is near 1, so my model is calibrated." Try it on all five kinds of the real model together.
+
+# %% alt="A reliability diagram after temperature scaling that still lies below the diagonal along its whole length."
+try_temperature(dev, test)
+overall = TemperatureScaling().fit(dev.p, dev.label).predict(test.p)
+plot_reliability(
+    test.label, overall, title="An offset survives any temperature", color=COLORS["temperature"]
+)
+plt.show()
+
+# %% tags=["claims"]
+assert 0.75 < TemperatureScaling().fit(dev.p, dev.label).temperature_ < 1.35
+assert abs(log_loss(test.label, overall) - log_loss(test.label, test.p)) < 0.01
+assert overall.mean() > test.label.mean() + 0.06
+
+# %% [markdown]
+# $T$ is not far from 1 and the log loss barely moves, yet the curve lies below the diagonal. This model favours yes. Mending that means lowering its 0.7s *and* its 0.3s, and a temperature that lowers one raises the other. A $T$ near 1 says only that a temperature has nothing to offer. Leave the model alone if the diagram agrees; this one needs lesson 04.
+#
+# ### Exercise 2
+#
+# You can predict a fitted temperature. A model says 0.95 to a hundred questions and 0.05 to another hundred, and in both groups its answer is right 85% of the time. Which $T$ repairs it?
+
+# %% tags=["exercise"]
+my_temperature = ...
+
+check("03.2", my_temperature)
+
+# %% tags=["solution"]
+# We need logit(0.95) / T = logit(0.85). By symmetry, 0.05 then becomes 0.15.
+my_temperature = logit(0.95) / logit(0.85)
+
+# %% tags=["slip"]
+my_temperature = 0.95 / 0.85
+
+# %% [markdown]
+# ## How many labels?
+#
+# Labels cost money. Below, each dot is a $T$ fitted to a fresh **simulated** sample from a model whose true $T$ is 2. **How many labels do you need for nearly all the fits to land between 1.5 and 2.5?**
+#
+# (With very few labels, the model sometimes gets every one right, and then no $T$ is best. The package warns about that. We silence it for this one experiment.)
+
+# %% alt="A hundred fitted temperatures scattered around the true value of 2, with the band from 1.5 to 2.5 shaded."
+import warnings
+
+
+def fitted_temperatures(n):
+    samples = (simulate_yes_no(n, stretch=2, random_state=seed) for seed in range(100))
+    with warnings.catch_warnings(action="ignore"):
+        return np.array([TemperatureScaling().fit(s.p, s.label).temperature_ for s in samples])
+
+
+fits = {n: fitted_temperatures(n) for n in (25, 50, 100, 200, 400, 800, 1600)}
+
+
+def draw_fits(ax, n):
+    ax.axvspan(1.5, 2.5, color=COLORS["reference"], alpha=0.2)
+    ax.plot(fits[n].clip(max=5), range(1, 101), "o", color=COLORS["temperature"], clip_on=False)
+    ax.set_title(f"Simulated: with {n} labels, {np.sum(abs(fits[n] - 2) < 0.5)} of 100 are close")
+    ax.set(xlim=(0, 5), xlabel="Fitted temperature (5 means 5 or more)", ylabel="Sample")
+
+
+explore(draw_fits, n=slider(fits, start=50, label="Labels"))
+
+# %% tags=["claims"]
+n_close = {n: np.sum(abs(found - 2) < 0.5) for n, found in fits.items()}
+assert n_close[50] < 80 and n_close[400] >= 93
+
+# %% [markdown]
+# <details><summary>What you should find</summary>
+#
+# With 50 labels, {=n_close[50]:} fits in 100 are close. With 400, {=n_close[400]:} are. A few hundred labels is a fair start, and if you fit each kind separately, you need that many of each.
+#
+# </details>
+#
+# ### Exercise 3
+#
+# flan-t5-base did badly in lesson 02. Fit a temperature to its dev set, and give its log loss on its test set afterwards.
+
+# %% tags=["exercise"]
+t5_dev, t5_test = load_yes_no("flan-t5-base", "dev"), load_yes_no("flan-t5-base", "test")
+my_test_loss = ...
+
+check("03.3", my_test_loss)
+
+# %% tags=["solution"]
+t5_scaling = TemperatureScaling().fit(t5_dev.p, t5_dev.label)
+my_test_loss = log_loss(t5_test.label, t5_scaling.predict(t5_test.p))
+
+# %% tags=["slip"]
+t5_scaling = TemperatureScaling().fit(t5_dev.p, t5_dev.label)
+my_test_loss = log_loss(t5_dev.label, t5_scaling.predict(t5_dev.p))
+
+# %% [markdown]
+# ## Summary
+#
+# - Temperature scaling is $\text{sigmoid}(z / T)$. Above 1 it softens, and below 1 it sharpens.
+# - It never changes an answer, so it never changes accuracy.
+# - Fit $T$ by minimising log loss on a few hundred labels. Judge it on others, with a paired bootstrap.
+# - A $T$ near 1 means that one temperature for all those questions will not help. It does not mean that the model is calibrated.
+#
+# ## Which is true?
+#
+# **1.** A colleague reports that temperature scaling raised accuracy from 81% to 84%, with the answer taken to be yes above 0.5.
+#
+# - (a) That is plausible, since better probabilities give better answers.
+# - (b) That is plausible only if $T$ was below 1.
+# - (c) Something else changed too.
+#
+# <details><summary>Answer</summary>
+#
+# **(c).** No positive $T$ moves a probability across 0.5, so (a) is out. (b) confuses being surer with being right: a low $T$ makes the wrong answers surer too. Perhaps the two figures came from different questions.
+#
+# </details>
+#
+# **2.** You fit $T = 1.02$ on 5,000 labels.
+#
+# - (a) The model is calibrated.
+# - (b) One temperature for all these questions will not help.
+# - (c) More labels would find a better $T$.
+#
+# <details><summary>Answer</summary>
+#
+# **(b).** (a) may be so, but an offset can hide behind $T = 1$, and so can two kinds of question with opposite faults. Look at the diagram, and look by kind. (c) blames the data, and 5,000 labels pin one number down very well.
+#
+# </details>
+#
+# ## Going further
+#
+# ### A model with nothing to say
+#
+# In lesson 02, the curve of smollm2-360m was flat. What temperature suits it?
+
+# %%
+flat = load_yes_no("smollm2-360m", "dev")
+with print_warnings():
+    flattening = TemperatureScaling().fit(flat.p, flat.label)
+print(f"P(yes) now runs from {flattening.predict(flat.p).min():.3f}", end=" ")
+print(f"to {flattening.predict(flat.p).max():.3f}")
+
+# %% tags=["claims"]
+assert flattening.temperature_ > 1000
+
+# %% [markdown]
+# The hotter the better, without end: the most honest thing this model can say is 0.5. Calibration can make a model truthful about what it knows, but cannot give it knowledge.
+#
+# ### More than two classes
+#
+# With many possible answers, temperature scaling divides all their logits by $T$ before the softmax. This is the form in which Guo and colleagues made it famous. They found that modern neural networks were poorly calibrated, and that on most of their data sets this one number was the most useful repair they tried.
+#
+# Let us train a real classifier, on the small images of handwritten digits that come with scikit-learn. It learns from 400 images. We split the rest in two, one part to fit $T$ and one to judge it.
+
+# %%
+from sklearn.datasets import load_digits
+from sklearn.linear_model import LogisticRegression
+
+images, digits = load_digits(return_X_y=True)
+fit_rows, judge_rows = np.array_split(np.random.default_rng(0).permutation(range(400, 1797)), 2)
+
+
+def digit_logits(C):
+    """Train on the first 400 images. The larger C is, the more closely it fits them."""
+    classifier = LogisticRegression(C=C, solver="newton-cholesky", tol=1e-8)
+    return classifier.fit(images[:400], digits[:400]).decision_function(images)
+
+
+logits = digit_logits(C=100)
+print(logits.shape)
+
+# %% [markdown]
+# That is ten logits for each image. The calibrator for this case takes the whole table, and the number of each row's true class.
+
+# %%
+from scipy.special import softmax
+
+from calib_helpers import SoftmaxTemperatureScaling, ece, ece_noise_floor
+
+
+def report(logits):
+    fitted = SoftmaxTemperatureScaling().fit(logits[fit_rows], digits[fit_rows])
+    for T in (1, fitted.temperature_):
+        p = softmax(logits[judge_rows] / T, axis=1)
+        right, sure = p.argmax(axis=1) == digits[judge_rows], p.max(axis=1)
+        print(f"T = {T:.2f}: {right.mean():.1%} right, {sure.mean():.1%} sure;", end=" ")
+        print(f"top-label ECE {ece(right, sure):.3f}, floor {ece_noise_floor(sure).p95:.3f}")
+    before = softmax(logits[judge_rows], axis=1).max(axis=1)
+    print("change in top-label log loss:", paired_bootstrap(right, before, sure, metric=log_loss))
+    return right, before
+
+
+_ = report(logits)
+
+
+# %% tags=["claims"]
+def digit_verdict(table, T):
+    p = softmax(table[judge_rows] / T, axis=1)
+    right, sure = p.argmax(axis=1) == digits[judge_rows], p.max(axis=1)
+    return ece(right, sure) / ece_noise_floor(sure).p95
+
+
+digit_T = SoftmaxTemperatureScaling().fit(logits[fit_rows], digits[fit_rows]).temperature_
+assert digit_T > 2 and digit_verdict(logits, 1) > 3 and digit_verdict(logits, digit_T) < 1.2
+
+# %% [markdown]
+# Textbook overconfidence, and a textbook cure: accuracy is untouched, and the ECE of its confidence falls to about its noise floor. The overconfidence came from letting the classifier fit its training images as closely as it liked. Hold it back, and see what a temperature has to offer then.
+
+# %% alt="A reliability diagram of the restrained digit classifier's confidence. Most images are in the top bin, and every interval reaches the diagonal or nearly so."
+restrained = digit_logits(C=0.03)  # chosen on fit_rows
+calm_ax = plot_reliability(*report(restrained), title="Unscaled, it is already near the diagonal")
+calm_ax.set(xlabel="Confidence in its top class", ylabel="Share that were right")
+plt.show()
+
+# %% tags=["claims"]
+calm = SoftmaxTemperatureScaling().fit(restrained[fit_rows], digits[fit_rows])
+assert 0.8 < calm.temperature_ < 1.2 and digit_verdict(restrained, 1) < 1.2
+
+# %% [markdown]
+# Here is a real model to leave alone: $T$ is near 1, scaling gains next to nothing, and the diagram shows no clear shape to mend. Its ECE is just above the floor, so a small fault may remain, but not one that a temperature reaches.
+#
+# How many labels did the overconfident one need? We refit on 30 random subsets of each size. **Where does the curve stop repaying you?**
+
+
+# %% alt="Log loss on held-out digits against the number of labels used to fit the temperature. It is far below the raw loss from 10 labels on, and level from about 100."
+def digit_loss(T):
+    p = softmax(logits[judge_rows] / T, axis=1)
+    return -np.log(p[np.arange(len(p)), digits[judge_rows]]).mean()
+
+
+def loss_with(n, seed):
+    rows = np.random.default_rng(seed).choice(fit_rows, n, replace=False)
+    with warnings.catch_warnings(action="ignore"):
+        return digit_loss(SoftmaxTemperatureScaling().fit(logits[rows], digits[rows]).temperature_)
+
+
+budgets = [10, 20, 50, 100, 200, 400]
+mean_losses = [np.mean([loss_with(n, seed) for seed in range(30)]) for n in budgets]
+curves = {"raw": [digit_loss(1)] * len(budgets), "temperature": mean_losses}
+plot_curves(budgets, curves, xlabel="Labels used to fit T", ylabel="Mean log loss")
+plt.title("Ten labels buy most of the gain, and 100 nearly all")
+plt.show()
+
+# %% tags=["claims"]
+assert digit_loss(1) - mean_losses[0] > 0.7 * (digit_loss(1) - mean_losses[-1])
+assert digit_loss(1) - mean_losses[3] > 0.9 * (digit_loss(1) - mean_losses[-1])
+
+# %% [markdown]
+# A fault this large is cheap to mend, because even a rough $T$ is far better than 1. The few hundred labels are for pinning $T$ down, and for faults that are mild.
+#
+# ### Is this the temperature in my API?
+#
+# It is the same arithmetic, with another purpose. When a model *generates* text, it draws each token at random from softmax(token logits / $T$), and you set $T$ to taste, for tamer or more varied writing. Here we draw nothing. We fit $T$ to labels, so that the probabilities we *read* come true. Changing the sampling temperature does not calibrate a model. But if a server applies it before reporting probabilities, it does change what you read, so keep it the same when you fit and when you predict.
+#
+# ## Sources
+#
+# - Guo, Pleiss, Sun and Weinberger (2017), "On Calibration of Modern Neural Networks".
+# - The jev project's notes, "Temperature scaling for LLM probabilities" ([github.com/feder-cr/jev](https://github.com/feder-cr/jev)), for the grid of 76 values and the habits.
+# - The digits are Alpaydin and Kaynak's, from the UCI Machine Learning Repository.
+#
+# Next: [04 · Platt scaling](04_platt.ipynb)

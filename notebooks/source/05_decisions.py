@@ -1,0 +1,452 @@
+# %% [markdown]
+# # 05 · Probabilities you act on
+#
+# A help desk acts on flan-t5-base's answers. Acting on a yes that was really no, a **false yes**, wastes a minute of someone's time: say 1 dollar. A **false no** leaves a customer waiting: say 4 dollars. Here is the average bill per question for two policies.
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+
+from calib_helpers import PlattScaling, TemperatureScaling, paired_bootstrap
+from calib_helpers import log_loss, logit, sigmoid
+from calib_helpers.datasets import load_yes_no, simulate_yes_no
+from calib_helpers.display import scorecard
+from calib_helpers.exercises import check
+from calib_helpers.plots import COLORS, plot_curves, plot_reliability, use_style
+from calib_helpers.widgets import explore, slider
+
+use_style()
+dev, test = load_yes_no("flan-t5-base", "dev"), load_yes_no("flan-t5-base", "test")
+
+
+def bill(y, says_yes):
+    return np.mean(1 * (says_yes & (y == 0)) + 4 * (~says_yes & (y == 1)))
+
+
+print(f"follow the model's answer:    {bill(test.label, test.p > 0.5):.2f}")
+print(f"ignore it and always say yes: {bill(test.label, test.p >= 0):.2f}")
+
+# %% tags=["claims"]
+assert bill(test.label, test.p > 0.5) > 2.5 * bill(test.label, test.p >= 0)
+
+# %% [markdown]
+# The desk would save most of its money by unplugging the model. And yet lesson 04 showed that this model knows something. Two things are wrong: 0.5 is the wrong place to switch from no to yes, and the probabilities do not mean what they say. Here calibration stops being a matter of tidy diagrams and starts paying.
+#
+# **You will learn to**
+#
+# - set a threshold from costs, and see what miscalibration costs;
+# - decide when to pass a question to a person;
+# - estimate how many of a batch are yes, and correct for a changed base rate.
+#
+# **Time:** 30 minutes, and 10 more for "Going further". **Needs:** lessons 01 to 04.
+#
+# ## From costs to a threshold
+#
+# Take one question with a calibrated P(yes) of 0.3. Of a hundred like it, 30 are yes and 70 are no.
+#
+# - Say yes to them all, and you pay for 70 false yeses: 70 × 1 = 70 dollars.
+# - Say no to them all, and you pay for 30 false noes: 30 × 4 = 120 dollars.
+#
+# So say yes, although no is more likely. Per question, the average or **expected cost** of a yes is $(1 - p) \times c_\text{false yes}$, and that of a no is $p \times c_\text{false no}$.
+
+# %%
+expected = pd.DataFrame({"p": [0.1, 0.2, 0.3, 0.5, 0.9]})
+expected["cost of saying yes"] = (1 - expected.p) * 1
+expected["cost of saying no"] = expected.p * 4
+expected.round(2)
+
+# %% [markdown]
+# They tie at 0.2, and above it yes is cheaper. Setting the two costs equal gives that **threshold** for any prices:
+#
+# $$\text{say yes when } p > \frac{c_\text{false yes}}{c_\text{false yes} + c_\text{false no}}$$
+#
+# The familiar 0.5 is just the case where both mistakes cost the same. The package has the formula, and `decision_cost`, which applies it and works out the bill.
+
+# %%
+from calib_helpers import cost_threshold, decision_cost
+
+COSTS = {"false_yes": 1, "false_no": 4}
+print(f"threshold: {cost_threshold(**COSTS)}")
+print(f"bill by hand: {bill(test.label, test.p > 0.2):.3f}")
+print(f"package:      {decision_cost(test.label, test.p, **COSTS):.3f}")
+
+# %% tags=["claims"]
+assert (
+    bill(test.label, test.p >= 0) < bill(test.label, test.p > 0.2) < bill(test.label, test.p > 0.5)
+)
+
+# %% [markdown]
+# Much better than before, and still worse than unplugging the model. Our reasoning began "of a hundred like it, 30 are yes", and that holds only for a calibrated model.
+#
+# ### Exercise 1
+#
+# A shop refunds automatically when the model says yes. A wrong refund costs 45 dollars, and wrongly refusing one costs 5. Above which P(yes) should it refund?
+
+# %% tags=["exercise"]
+my_threshold = ...
+
+check("05.1", my_threshold)
+
+# %% tags=["solution"]
+# The dearer a false yes is, the surer you must be before saying yes.
+my_threshold = 45 / (45 + 5)
+
+# %% tags=["slip"]
+my_threshold = 5 / (45 + 5)
+
+# %% [markdown]
+# ## What miscalibration costs
+#
+# Let us test the formula where we know the truth. Two **simulated** models know exactly the same things, but one subtracts 2 from its logits. We try every threshold on both.
+
+# %% alt="Cost against threshold for two simulated models. The calibrated one is cheapest at the formula's 0.2; the one with an offset reaches the same low cost, but at a threshold near 0.03."
+honest, offset = simulate_yes_no(20_000), simulate_yes_no(20_000, shift=-2)
+thresholds = np.linspace(0, 0.6, 61)
+bills = {
+    name: [bill(model.label, model.p > threshold) for threshold in thresholds]
+    for name, model in {"calibrated": honest, "with an offset": offset}.items()
+}
+plot_curves(thresholds, bills, xlabel="Threshold", ylabel="Cost per question, in dollars")
+plt.axvline(0.2, color=COLORS["reference"], linestyle="--", linewidth=1)
+plt.title("Simulated: the formula's 0.2 is best only if calibrated")
+plt.show()
+
+# %% tags=["claims"]
+assert abs(thresholds[np.argmin(bills["calibrated"])] - 0.2) < 0.04
+assert abs(min(bills["calibrated"]) - min(bills["with an offset"])) < 0.01
+assert thresholds[np.argmin(bills["with an offset"])] < 0.06
+
+# %% [markdown]
+# Both valleys are equally deep, because both models rank the questions alike. Calibration does not deepen the valley. It puts the valley where the formula says it is, so that you can find it without a search, for whatever the costs are next month.
+#
+# Now the real model, with the repairs from the last two lessons, fitted on dev.
+
+# %%
+platt = PlattScaling().fit(dev.p, dev.label)
+temperature = TemperatureScaling().fit(dev.p, dev.label)
+versions = {
+    "raw": test.p,
+    "temperature": temperature.predict(test.p),
+    "Platt": platt.predict(test.p),
+}
+for name, p in versions.items():
+    cost = decision_cost(test.label, p, **COSTS)
+    print(f"{name:11} says yes to {np.mean(p > 0.2):.0%}, and costs {cost:.3f}")
+
+# %% tags=["claims"]
+paid = {key: decision_cost(test.label, q, **COSTS) for key, q in versions.items()}
+assert paid["Platt"] < paid["temperature"] < bill(test.label, test.p >= 0) < paid["raw"]
+assert np.mean(versions["temperature"] > 0.2) > 0.95 > 0.7 > np.mean(test.p > 0.2)
+
+# %% [markdown]
+# Platt scaling cuts the bill from {=paid["raw"]:.2f} to {=paid["Platt"]:.2f}, well under the {=bill(test.label, test.p >= 0):.2f} of always saying yes. A temperature only just gets under it.
+#
+# And look at the temperature. Lesson 03 said that it never changes an answer, but that was at a threshold of 0.5, the one point that it holds still. At 0.2 it changes plenty of decisions: here it lifts nearly every question over the threshold.
+#
+# Is the win over always saying yes more than luck? `paired_bootstrap` takes any score.
+
+
+# %%
+def desk_cost(y, p):
+    return decision_cost(y, p, **COSTS)
+
+
+always_yes = np.ones(len(test))
+saving = paired_bootstrap(
+    test.label, always_yes, versions["Platt"], metric=desk_cost, scenario=test.scenario
+)
+saving
+
+# %% tags=["claims"]
+assert saving.high < 0
+
+# %% [markdown]
+# It is: the whole interval is below 0.
+#
+# ### Try it: when is the raw model good enough?
+#
+# The curves show the real bill at every threshold, and the dots mark where the formula puts you. Change the price of a false no. **Does Platt's dot stay near the bottom of its curve? Is there any price at which the raw model's does?**
+
+# %% alt="Cost against threshold for raw and Platt-scaled probabilities. Platt's dot is near the bottom of its curve, and the raw model's is well up the side of its own."
+candidates = np.linspace(0, 1, 101)
+
+
+def draw_costs(ax, false_no):
+    is_yes, chosen = test.label.to_numpy() == 1, cost_threshold(false_yes=1, false_no=false_no)
+    for version in ("raw", "Platt"):
+        says_yes = np.asarray(versions[version]) > np.append(candidates, chosen)[:, None]
+        costs = np.mean((says_yes & ~is_yes) + false_no * (~says_yes & is_yes), axis=1)
+        ax.plot(candidates, costs[:-1], color=COLORS[version], label=f"{version}: {costs[-1]:.2f}")
+        ax.plot(chosen, costs[-1], "o", color=COLORS[version], markersize=10)
+    ax.legend(loc="upper right")
+    ax.set_title(f"A false no costs {false_no:g}, so the threshold is {chosen:.2f}")
+    ax.set(xlabel="Threshold", ylabel="Cost per question, in dollars", ylim=(0, 2.6))
+
+
+prices = [0.1, 0.25, 0.5, 1, 2, 4, 6, 9, 19]
+explore(draw_costs, false_no=slider(prices, start=4, label="Price of a false no"))
+
+# %% tags=["claims"]
+extra = {
+    price: decision_cost(test.label, test.p, false_yes=1, false_no=price)
+    - decision_cost(test.label, versions["Platt"], false_yes=1, false_no=price)
+    for price in prices
+}
+above_bottom = {}
+for price in prices:
+    prices_now = {"false_yes": 1, "false_no": price}
+    bottom = min(decision_cost(test.label, versions["Platt"] > t, **prices_now) for t in candidates)
+    above_bottom[price] = decision_cost(test.label, versions["Platt"], **prices_now) - bottom
+assert max(above_bottom[price] for price in prices if price <= 4) < 0.03
+assert max(above_bottom.values()) < 0.1
+assert abs(extra[0.1]) < 0.02 and extra[2] > 0.3 and extra[9] < 0
+
+# %% [markdown]
+# <details><summary>What you should find</summary>
+#
+# Platt's dot is never more than {=max(above_bottom.values()):.2f} above the bottom. The raw model pays dearly in the middle: {=extra[2]:.2f} more than Platt per question when a false no costs 2.
+#
+# At the extremes it gets away with it, and at a price of 9 it is even {=-extra[9]:.2f} cheaper. The threshold is then 0.1, where its lowest scores happen to be about right, and where Platt's curve in lesson 04 was a little off. What miscalibration costs depends on the decision, so check calibration near the threshold that you will use.
+#
+# </details>
+#
+# ## Knowing when not to answer
+#
+# There is often a third choice: **abstain**, and pass the question to a person. Say that now either mistake costs 10 dollars, and that a person, who we assume is always right, costs 2.
+#
+# Saying no has an expected cost of $10p$, which is under 2 while $p$ is below 0.2. Saying yes costs $10(1 - p)$, which is under 2 once $p$ is above 0.8. In between, ask the person.
+
+# %%
+from calib_helpers import abstention_band
+
+WITH_A_PERSON = {"false_yes": 10, "false_no": 10, "abstain": 2}
+low, high = abstention_band(**WITH_A_PERSON)
+print(f"abstain from {low} to {high}")
+
+# %% [markdown]
+# That rule makes a promise: the model keeps only the questions on which it is at least 80% sure, and it should be right on them as often as it says. Is the promise kept?
+
+
+# %%
+def outcome(p):
+    kept = (p <= low) | (p > high)
+    return {
+        "share kept": kept.mean(),
+        "sure when kept": np.maximum(p, 1 - p)[kept].mean(),
+        "right when kept": ((p > 0.5) == test.label)[kept].mean(),
+        "cost": decision_cost(test.label, p, **WITH_A_PERSON),
+    }
+
+
+outcomes = pd.DataFrame({"raw": outcome(test.p), "Platt": outcome(versions["Platt"])}).T
+outcomes.round(2)
+
+# %% tags=["claims"]
+shortfall = outcomes["sure when kept"] - outcomes["right when kept"]
+assert shortfall["raw"] > 0.08 and shortfall["Platt"] < 0.02
+assert abs(outcomes.cost["raw"] - 2) < 0.15
+
+assert outcomes["share kept"]["Platt"] < outcomes["share kept"]["raw"]
+
+# %% [markdown]
+# The raw model breaks it. On the questions it keeps, it is {=outcomes["sure when kept"]["raw"]:.0%} sure and {=outcomes["right when kept"]["raw"]:.0%} right, so it costs about as much as the 2 dollars of sending *everything* to a person. The calibrated model answers fewer questions and is as good as its word. Its saving over the raw model is more than luck:
+
+
+# %%
+def cost_with_a_person(y, p):
+    return decision_cost(y, p, **WITH_A_PERSON)
+
+
+person_change = paired_bootstrap(
+    test.label, test.p, versions["Platt"], metric=cost_with_a_person, scenario=test.scenario
+)
+person_change
+
+# %% tags=["claims"]
+assert person_change.high < 0
+
+# %% [markdown]
+# ### Exercise 2
+#
+# Write the expected cost of the best action for one question, given its calibrated P(yes) as a single number. A false yes costs 20, a false no costs 5, and a person costs 3.
+
+
+# %% tags=["exercise"]
+def best_expected_cost(p):
+    return ...
+
+
+check("05.2", best_expected_cost)
+
+
+# %% tags=["solution"]
+def best_expected_cost(p):
+    say_yes, say_no, ask = (1 - p) * 20, p * 5, 3
+    return min(say_yes, say_no, ask)
+
+
+# %% tags=["slip"]
+def best_expected_cost(p):
+    return min(p * 20, (1 - p) * 5, 3)
+
+
+# %% [markdown]
+# ## How many of this batch are yes?
+#
+# Sometimes you want no decisions at all, only a total: the desk has a pile of questions marked no, and wants to know how many customers it left waiting. Ten questions at a calibrated 0.3 hold about three yeses, although the model answers no to each. So do not count answers. **Average the probabilities.** Here is the pile that Platt scaling answers no.
+
+# %%
+pile = versions["Platt"] <= 0.5
+print(f"true share of yeses: {test.label[pile].mean():.2f}")
+print(f"counting answers:    {np.mean(versions['Platt'][pile] > 0.5):.2f}")
+print(f"mean P(yes), raw:    {test.p[pile].mean():.2f}")
+print(f"mean P(yes), Platt:  {versions['Platt'][pile].mean():.2f}")
+
+# %% tags=["claims"]
+assert abs(versions["Platt"][pile].mean() - test.label[pile].mean()) < 0.03
+assert test.p[pile].mean() < 0.6 * test.label[pile].mean()
+
+# %% [markdown]
+# Once more, it works only after calibration. And there is a catch: each score must still mean what it meant when we calibrated. That holds for a pile picked out of the usual traffic by its scores. It fails when the traffic itself changes, so to track a moving base rate you need some fresh labels.
+#
+# ## When yeses become rare
+#
+# Our sets are half yes by design. In real life, yes is often rare. Let us make such a batch from the test set, by keeping every no and one yes in six.
+
+# %% alt="A reliability diagram of Platt-scaled probabilities on a batch with few yeses. The curve sags far below the diagonal."
+rare = pd.concat([test[test.label == 0], test[test.label == 1].iloc[::6]])
+stale = platt.predict(rare.p)
+print(f"true share of yeses {rare.label.mean():.2f}, mean P(yes) {stale.mean():.2f}")
+plot_reliability(rare.label, stale, title="Rarer yeses undo the repair", color=COLORS["Platt"])
+plt.show()
+
+# %% [markdown]
+# The model is the same, and so are the questions, but the calibration is gone. **Calibration belongs to a model and to the mix of questions it meets, together.**
+#
+# This particular change can be undone without refitting. Think of the questions that scored 0.5: there used to be one yes among them for each no. We dropped five yeses in six, so now there is one for every six noes. The same happened at every score. All the odds were divided by 6, and dividing the odds is subtracting from the logit. In general, when the base rate moves:
+#
+# $$z_\text{new} = z + \text{logit}(\text{new rate}) - \text{logit}(\text{old rate})$$
+#
+# You do have to know the new base rate, from your records or from a small random sample. Here we know it because we made the batch.
+
+# %%
+from calib_helpers import shift_base_rate
+
+old_rate, new_rate = dev.label.mean(), rare.label.mean()
+by_hand = sigmoid(logit(stale) + logit(new_rate) - logit(old_rate))
+shifted = shift_base_rate(stale, old=old_rate, new=new_rate)
+print("same as by hand:", np.allclose(shifted, by_hand))
+print(
+    "log loss:",
+    paired_bootstrap(rare.label, stale, shifted, metric=log_loss, scenario=rare.scenario),
+)
+
+rare_scores = scorecard(rare.label, {"Platt": stale, "Platt, shifted": shifted})
+rare_scores
+
+# %% tags=["claims"]
+assert rare_scores.ECE.iloc[0] > 0.2 and abs(rare_scores.accuracy.iloc[1] - (1 - new_rate)) < 0.02
+assert rare_scores.ECE.iloc[1] < 1.2 * rare_scores["noise floor"].iloc[1]
+
+# %% [markdown]
+# One addition takes the ECE from {=rare_scores.ECE.iloc[0]:.3f} to {=rare_scores.ECE.iloc[1]:.3f}, just above its noise floor: the small fault that Platt left in lesson 04 is still there. (Do not be impressed by the new accuracy. When yeses are this rare, always saying no does about as well.)
+#
+# The same trap is waiting when you *collect* labels. If yeses are rare, it is natural to gather extra ones until the sample is balanced, or to label only the cases that someone escalated. A calibrator fitted on such a sample learns the sample's base rate, not the world's. Label a random sample if you can. If you chose by the label alone, shift back afterwards.
+#
+# ### Exercise 3
+#
+# You calibrated a fraud detector on a balanced sample, half fraud and half not. In real traffic, 2% of cases are fraud. The calibrated detector gives a case 0.9. What is the real chance of fraud? Guess, then calculate.
+
+# %% tags=["exercise"]
+my_chance = ...
+
+check("05.3", my_chance)
+
+# %% tags=["solution"]
+# Odds of 9, times 2/98: about 0.16. Most of this detector's "90% sure" cases are innocent.
+my_chance = shift_base_rate(0.9, old=0.5, new=0.02)
+
+# %% tags=["slip"]
+my_chance = shift_base_rate(0.9, old=0.02, new=0.5)
+
+# %% [markdown]
+# ## Summary
+#
+# - Say yes when $p > c_\text{false yes} / (c_\text{false yes} + c_\text{false no})$. Abstain when that is cheaper than the expected cost of either answer.
+# - To estimate a batch's share of yeses, average the probabilities.
+# - Both are right only for calibrated probabilities. A miscalibrated model can cost more than no model.
+# - If only the base rate changes, add logit(new rate) − logit(old rate) to every logit.
+#
+# ## Which is true?
+#
+# **1.** A false no costs nine times as much as a false yes. A calibrated model gives a case P(yes) = 0.2.
+#
+# - (a) Say no, because no is four times as likely.
+# - (b) Say yes.
+# - (c) Recalibrate first, so that such cases come out above 0.5.
+#
+# <details><summary>Answer</summary>
+#
+# **(b).** The threshold is 1 / (1 + 9) = 0.1. (a) picks the likelier answer instead of the cheaper one. (c) bends a true probability to force a decision: keep the probability honest, and put your costs in the threshold.
+#
+# </details>
+#
+# **2.** A model was calibrated when half the labels were yes. This week its mean P(yes) fell from 0.50 to 0.40, because yeses became rarer.
+#
+# - (a) About 40% of this week's questions are truly yes.
+# - (b) Fewer than 40% are, and perhaps far fewer.
+# - (c) The model now gives true yeses lower scores than it used to.
+#
+# <details><summary>Answer</summary>
+#
+# **(b).** Every probability still has the old base rate built in, which drags the average toward 0.5. In our rare batch, the mean was {=stale.mean():.2f} and the truth {=rare.label.mean():.2f}. (a) forgets that averaging needs calibration on *this* batch. (c) blames the model, which has not changed.
+#
+# </details>
+#
+# ## Going further
+#
+# ### When more than the base rate changes
+#
+# The shift assumes that the yeses still look like the old yeses, and the noes like the old noes. Real change is seldom so tidy. Our third recorded set has **drifted** in two ways at once.
+
+# %%
+drift = load_yes_no("flan-t5-base", "drift")
+mix = {"dev": dev.kind.value_counts(normalize=True)}
+mix["drift"] = drift.kind.value_counts(normalize=True)
+print(f"share of yeses: {dev.label.mean():.2f} in dev, {drift.label.mean():.2f} in drift")
+pd.DataFrame(mix).sort_index().round(2)
+
+# %% [markdown]
+# Yeses are rare, and most questions are now about arithmetic and dates. The set comes in two halves. Suppose we have paid to label one of them. We can use those labels just to measure the new base rate and shift, or to fit Platt scaling afresh. The other half is the judge.
+
+# %%
+refit, judge = drift[drift.half == "refit"], drift[drift.half == "judge"]
+remedies = {"old Platt": platt.predict(judge.p)}
+remedies["shifted"] = shift_base_rate(remedies["old Platt"], old=old_rate, new=refit.label.mean())
+remedies["refitted"] = PlattScaling().fit(refit.p, refit.label).predict(judge.p)
+drift_scores = scorecard(judge.label, remedies)
+drift_scores
+
+# %%
+refit_change = paired_bootstrap(
+    judge.label, remedies["shifted"], remedies["refitted"], metric=log_loss, scenario=judge.scenario
+)
+print(f"refitted against shifted, in log loss: {refit_change}")
+
+# %% tags=["claims"]
+assert refit_change.low < 0 < refit_change.high
+assert drift_scores["log loss"].iloc[1:].max() < 0.6 * drift_scores["log loss"].iloc[0]
+
+# %% [markdown]
+# The old fit is badly stale, and either remedy nearly halves its log loss. The refit scores a little better than the shift, but the interval includes 0, so these {=len(judge):} questions cannot tell them apart. The shift got away with its broken assumption this time, because the base rate was by far the larger change. Only fresh labels could have told us so.
+#
+# That completes the three habits. Fit on cases the model was not trained on, and judge on yet others. Fit each kind separately where kinds differ. And **refit when the inputs change**, which includes a new prompt or a new version of the model.
+#
+# ## Sources
+#
+# - Elkan (2001), "The Foundations of Cost-Sensitive Learning", for the threshold and the change of base rate.
+# - Chow (1970), "On Optimum Recognition Error and Reject Tradeoff", for abstaining.
+# - The jev project's notes, "Temperature scaling for LLM probabilities" ([github.com/feder-cr/jev](https://github.com/feder-cr/jev)), for the three habits.
+#
+# Next: [10 · The lean](10_the_lean.ipynb)

@@ -1,0 +1,505 @@
+# %% [markdown]
+# # 10 · The lean
+#
+# We have done everything by the book. We took smollm2-1.7b, fitted Platt scaling on dev, and judged it on test.
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+
+from calib_helpers import PlattScaling, accuracy, logit, sigmoid
+from calib_helpers.datasets import MODELS, load_yes_no
+from calib_helpers.display import print_warnings, scorecard, show_question
+from calib_helpers.exercises import check
+from calib_helpers.plots import COLORS, plot_lean, use_style
+from calib_helpers.widgets import explore, slider
+
+use_style()
+dev, test = load_yes_no("smollm2-1.7b", "dev"), load_yes_no("smollm2-1.7b", "test")
+repaired = PlattScaling().fit(dev.p, dev.label).predict(test.p)
+scores = scorecard(test.label, {"raw": test.p, "Platt": repaired})
+scores
+
+# %% [markdown]
+# The ECE has fallen from {=scores.ECE["raw"]:.3f} to {=scores.ECE["Platt"]:.3f}. You could put that on a slide and go home. But accuracy has hardly moved, from {=scores.accuracy["raw"]:.3f} to {=scores.accuracy["Platt"]:.3f}, where in lesson 04 the same repair won flan-t5-base fifteen points. Split the answers by kind of question.
+
+# %%
+is_right = pd.DataFrame({"raw": test.p > 0.5, "Platt": repaired > 0.5}).eq(test.label, axis=0)
+accuracy_by_kind = is_right.groupby(test.kind, sort=False).mean()
+accuracy_by_kind.round(2)
+
+# %% tags=["claims"]
+assert scores.ECE["Platt"] < 0.6 * scores.ECE["raw"]
+assert scores.accuracy["Platt"] - scores.accuracy["raw"] < 0.015
+moved = accuracy_by_kind.Platt - accuracy_by_kind.raw
+assert moved["tone"] > 0.05 and moved["negation"] < -0.03
+assert (abs(accuracy_by_kind.loc["arithmetic"] - 0.5) < 0.05).all()
+assert accuracy_by_kind.loc["dates"].between(0.5, 0.6).all()
+
+# %% [markdown]
+# What the repair gave to tone, it partly took from negation. On arithmetic the model was a coin toss before and is a coin toss after, and dates are little better. Here is its most confident wrong sum.
+
+# %%
+sums = test[test.kind == "arithmetic"]
+worst = sums.loc[sums.p[sums.label == 0].idxmax()]
+show_question(worst)
+print(f"After Platt scaling: {repaired[worst.name]:.3f}")
+
+# %% tags=["claims"]
+assert repaired[worst.name] > 0.6
+
+# %% [markdown]
+# The textbook fix has failed on two kinds of the five, and the ECE did not say so. This lesson finds out why, and proves that no fix of that sort could have done much better. Lesson 11 has the cure.
+#
+# **You will learn to**
+#
+# - find an error that runs in one direction, by kind of question;
+# - tell it from a mere lack of signal;
+# - work out the most that any global fix could ever win.
+#
+# **Time:** 35 minutes, and 10 more for "Going further". **Needs:** lessons 01 to 04 only.
+#
+# ## Errors have a direction
+#
+# Accuracy lumps together two different mistakes. A **false yes** is saying yes when the truth is no, and a **false no** is the reverse.
+
+# %%
+false_yes, false_no = (test.p > 0.5) & (test.label == 0), (test.p <= 0.5) & (test.label == 1)
+print(f"all kinds:  {false_yes.sum()} false yeses, {false_no.sum()} false noes")
+print(
+    f"arithmetic: {false_yes[sums.index].sum()} false yeses, {false_no[sums.index].sum()} false noes"
+)
+
+# %% tags=["claims"]
+assert false_yes.sum() > 3 * false_no.sum()
+assert false_yes[sums.index].sum() > 3 * false_no[sums.index].sum()
+
+# %% [markdown]
+# About half the true answers are yes, so an even-handed model would make the two mistakes about equally often. This one **leans** toward yes. The obvious remedy is to push back, by adding a negative number to every logit. That is Platt's offset with the slope left alone, and in this lesson we call it a **bias**. It is a **global** fix: one rule for all questions, whatever they are about.
+#
+# ### Try it: push back
+#
+# Drag the bias to the left. **Can you get rid of the false yeses on arithmetic? What takes their place, and what has happened to the facts by then? What is the best overall accuracy you can reach?**
+
+# %% alt="Bars of false noes to the left and false yeses to the right, for each kind of question. With no bias, false yeses dominate, most of all on arithmetic."
+KINDS = list(test.kind.unique())
+
+
+def count_errors(bias):
+    says_yes = test.z + bias > 0
+    errors = {"false no": ~says_yes & (test.label == 1), "false yes": says_yes & (test.label == 0)}
+    return pd.DataFrame(errors).groupby(test.kind, sort=False).sum()
+
+
+def draw_errors(ax, bias):
+    errors = count_errors(bias)
+    ax.bar_label(ax.barh(KINDS, errors["false yes"], color=COLORS["yes"]), padding=3)
+    leftward = ax.barh(KINDS, -0.01 - errors["false no"], color=COLORS["no"])  # even when 0
+    ax.bar_label(leftward, errors["false no"], padding=3)
+    ax.set(xlim=(-125, 125), ylim=(4.6, -0.6), xticks=[-60, 60], xlabel="Questions")
+    ax.set(xticklabels=["← false noes", "false yeses →"])
+    ax.set_title(f"Bias {bias:+.1f}: accuracy {1 - errors.sum(axis=None) / len(test):.3f}")
+
+
+explore(draw_errors, bias=slider(np.arange(-3, 1.01, 0.1), start=0, label="Bias"))
+
+# %% tags=["claims"]
+at_zero, pushed = count_errors(0), count_errors(-1.5)
+assert pushed["false yes"]["arithmetic"] < 15 and pushed["false no"]["arithmetic"] > 75
+assert pushed.loc["fact"].sum() > at_zero.loc["fact"].sum() + 20
+
+# %% [markdown]
+# <details><summary>What you should find</summary>
+#
+# At −1.5, the false yeses on arithmetic are down from {=at_zero["false yes"]["arithmetic"]:} to {=pushed["false yes"]["arithmetic"]:}. But they have only changed sides: the false noes are up from {=at_zero["false no"]["arithmetic"]:} to {=pushed["false no"]["arithmetic"]:}. Meanwhile the errors on facts, which the model could do, have gone from {=at_zero.loc["fact"].sum():} to {=pushed.loc["fact"].sum():}. A push big enough for the sums breaks the facts. A gentler one helps a little, and the next section finds exactly how little.
+#
+# </details>
+#
+# ## The ceiling
+#
+# Let us cheat. We will pick the bias *with the test labels in view*, which lesson 03 forbade. Whatever accuracy that reaches, no honest method of picking can beat it on these questions.
+#
+# We need not search. Sort the questions by logit. Any bias makes the low ones noes and the high ones yeses, so all it chooses is where to cut the row. Here are six questions, all of which the model answers yes.
+#
+# | Logit | 0.2 | 0.5 | 0.9 | 1.1 | 1.6 | 2.0 |
+# |---|---|---|---|---|---|---|
+# | Truth | no | no | yes | no | yes | yes |
+# | Right answers, if we cut just after this one | 4 | **5** | 4 | **5** | 4 | 3 |
+#
+# With no cut, three are right. Moving the cut past a true no gains one, and moving it past a true yes loses one. The best is five, and nothing will get all six, because a no outranks a yes. In code that is a running total.
+
+# %%
+in_order = test.sort_values("z").label
+n_right = in_order.sum() + np.cumsum(np.where(in_order == 0, 1, -1))
+print(f"best possible accuracy: {n_right.max() / len(test):.3f}")
+
+# %% [markdown]
+# The package does the same, and minds the details, such as tied scores.
+
+# %%
+from calib_helpers.lean import best_bias
+
+ceiling = best_bias(test.label, test.p)
+ceiling
+
+# %% tags=["claims"]
+assert ceiling.accuracy == n_right.max() / len(test)
+assert ceiling.luck_p95 < ceiling.gain < 0.08
+
+# %% [markdown]
+# Temperature, Platt and isotonic regression all keep the questions in order too, so each of them also just cuts this row somewhere. **{=ceiling.accuracy:.3f} is the ceiling for every one of them.**
+#
+# Cheating nearly always wins something, because among a thousand cuts one is bound to be lucky. `luck` is what it would win on average from a calibrated model, with nothing to fix: {=ceiling.luck:.3f}. Our gain of {=ceiling.gain:.3f} is also above `luck_p95`, which luck passes only one time in twenty, so some of it is real. It is also small, beside the {=1 - ceiling.accuracy:.0%} of answers that stay wrong.
+#
+# ### Exercise 1
+#
+# Sorted by logit, eight questions have the labels 0, 1, 0, 0, 1, 1, 0, 1. What is the highest accuracy that any bias can reach?
+
+# %% tags=["exercise"]
+my_ceiling = ...
+
+check("10.1", my_ceiling)
+
+# %% tags=["solution"]
+# Cut after the fourth: three of the four below are noes, and three of the four above are yeses.
+my_ceiling = 6 / 8
+
+# %% tags=["slip"]
+my_ceiling = 1
+
+# %% [markdown]
+# ### Four ways to correct
+#
+# The jev project ran into this wall with its own model, jevos-q4_k_m, on 999 questions of its own, which are not public. It reported 152 false yeses against 91 false noes, and tried the four corrections below. Here are its **published** accuracies beside ours. The questions differ, so compare down a column, not across.
+
+# %%
+from calib_helpers.lean import correction_table
+
+tests, corrections = {model: load_yes_no(model, "test") for model in MODELS}, {}
+for model, answers in tests.items():
+    fit_on = load_yes_no(model, "dev")
+    corrections[model] = correction_table(
+        answers.label,
+        answers.p,
+        dev_true=fit_on.label,
+        dev_prob=fit_on.p,
+        scenario=answers.scenario,
+    ).accuracy
+four_rows = pd.DataFrame(corrections)
+four_rows.round(3).assign(**{"jevos (published)": ["0.757", "0.759", "0.763", "no gain"]})
+
+# %% tags=["claims"]
+gains = four_rows - four_rows.iloc[0]
+assert (gains.iloc[2] >= gains.max()).all()
+assert gains["flan-t5-base"].iloc[1:].min() > 0.07
+assert round(gains["flan-t5-base"].iloc[1], 2) == 0.15
+assert four_rows["smollm2-360m"].max() < 0.58
+
+# %% [markdown]
+# The last row is the honest twin of the cheating row: pick the best bias on half of the test scenarios, judge it on the other half, and average over many such splits.
+#
+# - For the **published** model the ceiling is 0.006 above where it started, about what luck gives. Its lean is plain to see, and no global fix reaches it at all.
+# - **flan-t5-base** gains the most, {=gains["flan-t5-base"].iloc[1]:.3f} from an honest fit. That was lesson 04's success, and it too stops at a ceiling.
+# - **smollm2-360m** stays close to a coin toss even when we cheat.
+# - **smollm2-1.7b** is the nearest to the published case. Its false yeses outnumber its false noes {=false_yes.sum() / false_no.sum():.0f} to 1, and yet the honest corrections gain only {=gains["smollm2-1.7b"].iloc[1]:.3f} and {=gains["smollm2-1.7b"].iloc[3]:.3f}.
+#
+# So a bias sometimes helps and sometimes does not. To see why, we have to look inside the kinds.
+#
+# ## Three things that look alike
+#
+# Here are three **simulated** models. Each answers 500 facts and 500 sums, and each has a different planted fault.
+#
+# - **Shared lean:** it knows both kinds, and adds 1.5 to every logit.
+# - **Lean on sums:** it knows both kinds, and adds 1.5 on the sums only.
+# - **No signal on sums:** it knows the facts. On the sums it knows nothing, and makes up a mildly positive logit.
+
+# %%
+rng = np.random.default_rng(0)
+true_z, made_up_z = rng.normal(0, 2, 1000), rng.normal(0.25, 1, 1000)
+truth = (rng.random(1000) < sigmoid(true_z)).astype(int)
+kind = np.repeat(["facts", "sums"], 500)
+planted = {
+    "Shared lean": sigmoid(true_z + 1.5),
+    "Lean on sums": sigmoid(true_z + 1.5 * (kind == "sums")),
+    "No signal on sums": sigmoid(np.where(kind == "sums", made_up_z, true_z)),
+}
+
+# %% [markdown]
+# A natural way to measure a lean is to ask how much P(yes) the model gives to sums whose answer is no.
+
+# %%
+for fault, fault_p in planted.items():
+    print(f"{fault:18} {fault_p[(kind == 'sums') & (truth == 0)].mean():.2f}")
+
+# %% tags=["claims"]
+assert np.ptp([q[(kind == "sums") & (truth == 0)].mean() for q in planted.values()]) < 0.05
+
+# %% [markdown]
+# Three different diseases, and one symptom. To tell them apart we need two more measurements.
+#
+# A kind's **lean** is its mean P(yes) minus its share of yeses. For a calibrated kind that is 0, however hard the kind is.
+#
+# A kind's signal is measured by **AUROC**. Pick one true yes and one true no at random: how often does the yes get the higher P(yes)? A perfect ranking scores 1, and no signal scores 0.5. (The name is short for "area under the ROC curve", but you do not need the curve.) Only the order matters, so no temperature or bias can change it.
+
+# %%
+sum_p, sum_truth = planted["Lean on sums"][kind == "sums"], truth[kind == "sums"]
+every_pair = sum_p[sum_truth == 1][:, None] > sum_p[sum_truth == 0]
+print(f"lean {sum_p.mean() - sum_truth.mean():.2f}, AUROC {every_pair.mean():.2f}")
+
+# %% [markdown]
+# `lean_table` works these out for each kind, with mean P(yes) where the truth is no and where it is yes.
+
+# %%
+from calib_helpers.lean import lean_table
+
+COLUMNS = ["p_if_no", "p_if_yes", "lean", "auroc"]
+tables = {fault: lean_table(truth, p, kind=kind) for fault, p in planted.items()}
+pd.concat(tables)[COLUMNS].round(2)
+
+# %% alt="Three panels of paired dots. With a shared lean both kinds sit to the right; with a lean on sums only the sums do; with no signal the two dots for sums coincide."
+figure, fault_axes = plt.subplots(1, 3, figsize=(12, 3.2), sharey=True)
+for fault_ax, (title, table) in zip(fault_axes, tables.items(), strict=True):
+    plot_lean(table, title=title, ax=fault_ax)
+figure.suptitle("Simulated: a lean moves both dots, and lost signal closes the gap between them")
+plt.show()
+
+# %% tags=["claims"]
+assert np.isclose(tables["Lean on sums"].auroc["sums"], every_pair.mean())
+assert (tables["Shared lean"].lean > 0.15).all()
+assert abs(tables["Lean on sums"].lean["facts"]) < 0.04
+assert abs(tables["No signal on sums"].auroc["sums"] - 0.5) < 0.05
+
+# %% [markdown]
+# Now they look nothing alike, and they respond to different treatments. Guess which of them one global bias can cure, and which needs a bias for each kind. We cheat again, to give each treatment its best chance.
+
+
+# %%
+def ceilings(y, p, kinds):
+    per_kind = [best_bias(y[kinds == k], p[kinds == k]).accuracy for k in np.unique(kinds)]
+    return {
+        "as it is": accuracy(y, p),
+        "one bias": best_bias(y, p).accuracy,
+        "a bias per kind": np.average(per_kind, weights=np.unique(kinds, return_counts=True)[1]),
+    }
+
+
+treated = pd.DataFrame({fault: ceilings(truth, p, kind) for fault, p in planted.items()}).T
+treated.round(2)
+
+# %% tags=["claims"]
+steps = treated.diff(axis=1)
+assert steps["one bias"]["Shared lean"] > 0.04 and steps["a bias per kind"]["Shared lean"] < 0.01
+assert steps["a bias per kind"]["Lean on sums"] > 0.012
+assert treated.loc["No signal on sums"].max() < treated["a bias per kind"].iloc[:2].min() - 0.1
+
+# %% [markdown]
+# A shared lean yields to one bias. A lean on one kind needs a bias of its own, since a global one must split the difference. And where there is no signal, neither gets anywhere near: a bias can only turn false yeses into false noes.
+#
+# ### Exercise 2
+#
+# Write the lean of one kind of question, from NumPy arrays of its labels and its P(yes). Positive should mean toward yes.
+
+
+# %% tags=["exercise"]
+def my_lean(y, p):
+    return ...
+
+
+check("10.2", my_lean)
+
+
+# %% tags=["solution"]
+def my_lean(y, p):
+    return p.mean() - y.mean()
+
+
+# %% tags=["slip"]
+def my_lean(y, p):
+    return p[y == 0].mean()
+
+
+# %% [markdown]
+# ## The real models
+#
+# You can now read the real thing.
+
+# %% alt="Paired dots for five kinds and three models. For flan-t5-base all sit left of centre, for the SmolLM2 models right of it. For arithmetic and dates the two dots nearly coincide in every model."
+real = {
+    name: lean_table(t.label, t.p, kind=t.kind, scenario=t.scenario) for name, t in tests.items()
+}
+real_figure, model_axes = plt.subplots(1, 3, figsize=(12, 4.2), sharey=True)
+for model_ax, name in zip(model_axes, MODELS, strict=True):
+    plot_lean(real[name], title=name, ax=model_ax)
+real_figure.suptitle("No model can tell a true sum from a false one, and dates are little better")
+plt.show()
+
+# %% tags=["claims"]
+for found in real.values():
+    assert found.auroc_low["arithmetic"] < 0.5 and found.auroc["dates"] < 0.65
+assert (real["flan-t5-base"].lean < 0).all() and (real["flan-t5-base"].auroc.iloc[:3] > 0.8).all()
+assert (real["smollm2-360m"].lean > 0.08).all() and real["smollm2-360m"].auroc.max() < 0.7
+
+# %% [markdown]
+# **flan-t5-base** leans toward no on every kind, and has plenty of signal on the first three. That is why one bias did it so much good. **smollm2-360m** leans toward yes on every kind, with hardly any signal, so a bias has nothing to uncover.
+#
+# Here is **smollm2-1.7b** in figures, beside the jev project's **published** mean P(yes) where the answer is no.
+
+# %%
+ours = real["smollm2-1.7b"]
+published = pd.Series({"negation": "0.17", "tone": "0.16", "arithmetic": "0.59", "dates": "0.53"})
+shown = ours[["false_yes", "false_no", *COLUMNS, "auroc_low", "auroc_high"]].round(2)
+shown.assign(**{"p_if_no, jevos (published)": published}).fillna("")
+
+# %% tags=["claims"]
+dev_auroc = lean_table(dev.label, dev.p, kind=dev.kind).auroc
+assert dev_auroc["dates"] < 0.53 and ours.auroc_high["arithmetic"] > 0.5
+assert ours.auroc["fact"] > 0.95 and ours.auroc["tone"] > 0.85 and ours.lean["tone"] > 0.12
+assert ours.lean["fact"] < ours.lean["tone"] - 0.05 and ours.p_if_no.idxmax() == "arithmetic"
+
+# %% [markdown]
+# Like the published model, ours gives false sums the most P(yes) of any kind. Unlike it, ours is generous to false statements of tone and negation too, which is why a global bias had something to win here. The other columns say what each figure means.
+#
+# - **Tone** has a lean of {=ours.lean["tone"]:+.2f} and an AUROC of {=ours.auroc["tone"]:.2f}. The model knows, and misstates. An offset of its own will mend that.
+# - **Facts** have a lean of only {=ours.lean["fact"]:+.2f}, so they would not want the same offset.
+# - **Arithmetic** has an AUROC of {=ours.auroc["arithmetic"]:.2f}, and its 95% interval, from `auroc_low` to `auroc_high`, includes 0.5. The model does not know, and no offset will teach it.
+# - **Dates** reach {=ours.auroc["dates"]:.2f} here, but only {=dev_auroc["dates"]:.2f} on dev. At best that is a trace of signal.
+#
+# With only 200 questions of each kind, could the differences in lean be luck? `diagnose_lean` tests that, and "Going further" shows how. First we make sure that it gets the planted cases right.
+
+# %%
+from calib_helpers.lean import diagnose_lean
+
+with print_warnings():
+    for planted_name in ("Shared lean", "Lean on sums"):
+        print(f"{planted_name:13} {diagnose_lean(truth, planted[planted_name], kind=kind)}")
+    for real_name, t in tests.items():
+        print(f"{real_name:13} {diagnose_lean(t.label, t.p, kind=t.kind, scenario=t.scenario)}")
+
+# %% tags=["claims"]
+assert diagnose_lean(truth, planted["Shared lean"], kind=kind).verdict == "shared"
+assert diagnose_lean(truth, planted["Lean on sums"], kind=kind).toward_yes == ["sums"]
+verdicts = [
+    diagnose_lean(t.label, t.p, kind=t.kind, scenario=t.scenario).verdict for t in tests.values()
+]
+assert verdicts == ["differs by kind", "shared", "differs by kind"]
+
+# %% [markdown]
+# So smollm2-1.7b has all three faults at once: a lean toward yes, which differs by kind, and two kinds with little or no signal. A global fix sees only the score. It must treat a wrong 0.7 on a sum exactly like a right 0.7 on a fact.
+#
+# ### Exercise 3
+#
+# How much more could a bias *per kind* win for smollm2-1.7b? Find the highest accuracy on the **tone** questions of the test set, with a bias chosen for them alone.
+
+# %% tags=["exercise"]
+my_tone_ceiling = ...
+
+check("10.3", my_tone_ceiling)
+
+# %% tags=["solution"]
+tone = test[test.kind == "tone"]
+my_tone_ceiling = best_bias(tone.label, tone.p).accuracy
+
+# %% tags=["slip"]
+tone = test[test.kind == "tone"]
+my_tone_ceiling = accuracy(tone.label, sigmoid(tone.z + ceiling.bias))
+
+# %% [markdown]
+# ## Summary
+#
+# - Count false yeses and false noes separately, and by kind. Good overall figures can hide kinds that are a coin toss.
+# - The best bias, picked by cheating, is the ceiling for every global fix. Compare its gain with what luck would win.
+# - A kind's lean is its mean P(yes) minus its share of yeses. Its AUROC says whether it has signal. You need both.
+# - A shared lean needs one offset, and a lean that differs by kind needs one for each. No offset can stand in for missing signal.
+#
+# ## Which is true?
+#
+# **1.** On questions whose answer is no, a model's mean P(yes) is 0.50 for sums and 0.18 for facts.
+#
+# - (a) It leans toward yes on sums.
+# - (b) It has no signal on sums.
+# - (c) These two figures cannot tell us either.
+#
+# <details><summary>Answer</summary>
+#
+# **(c).** A calibrated model that knows nothing about sums says 0.50 to all of them, with no lean, so (a) may be false. A model that says 0.50 to the noes and 0.95 to the yeses has plenty of signal, so (b) may be false. You need P(yes) where the answer is yes as well.
+#
+# </details>
+#
+# **2.** On 999 test questions, the best bias chosen by cheating raises accuracy by 0.006.
+#
+# - (a) An honest fit would gain about 0.006 too.
+# - (b) Isotonic regression, being freer, might gain much more.
+# - (c) No global fix is worth trying for the sake of accuracy.
+#
+# <details><summary>Answer</summary>
+#
+# **(c).** Luck alone wins about that much, so an honest fit would probably gain nothing, against (a). And a staircase keeps the order, so it lives under the same ceiling, against (b). A global fix may still be worth it for the sake of the probabilities.
+#
+# </details>
+#
+# ## Going further
+#
+# ### Difficulty in disguise
+#
+# Here are four **simulated** kinds, all perfectly calibrated, which differ only in how much the model knows. Watch `p_if_no` suggest a lean that is not there.
+
+# %%
+spread = np.repeat([0, 0.5, 2.5, 3.5], 5000)
+honest_p = sigmoid(rng.normal(0, spread))
+honest_truth = rng.random(len(spread)) < honest_p
+knows = np.repeat(["nothing", "a little", "a lot", "more still"], 5000)
+by_knowledge = lean_table(honest_truth, honest_p, kind=knows)
+by_knowledge[COLUMNS].round(2) + 0  # adding 0 turns -0.00 into 0.00
+
+# %% tags=["claims"]
+assert by_knowledge.lean.abs().max() < 0.02 and np.ptp(by_knowledge.p_if_no) > 0.25
+
+# %% [markdown]
+# This is why the published 0.59 and 0.53 cannot, alone, tell us how much of that model's trouble is lean and how much is difficulty.
+#
+# ### How the test works
+#
+# Fit Platt scaling twice: once with one offset, and once with an offset for each kind, keeping one slope. The second has four more knobs, so its log loss is always a little lower. Is it lower by more than four knobs would win by luck?
+#
+# This is a **likelihood-ratio test**. If the kinds do not really differ, then twice the fall in *total* log loss follows a known pattern, the chi-squared distribution, and averages one for each extra knob. Platt scaling is what statisticians call logistic regression, so scikit-learn can do both fits.
+
+# %%
+from scipy.stats import chi2
+from sklearn.linear_model import LogisticRegression
+
+from calib_helpers import log_loss
+
+
+def total_loss(features):
+    fitted = LogisticRegression(C=np.inf, tol=1e-10).fit(features, test.label)
+    return len(test) * log_loss(test.label, fitted.predict_proba(features)[:, 1])
+
+
+one_offset = pd.DataFrame({"z": logit(test.p)})
+offset_per_kind = one_offset.join(pd.get_dummies(test.kind, drop_first=True))
+twice_the_fall = 2 * (total_loss(one_offset) - total_loss(offset_per_kind))
+print(f"{twice_the_fall:.1f}, where luck would give about 4")
+
+# %% [markdown]
+# The **p-value** is how often luck alone would give a fall that large. (Its "p" has nothing to do with P(yes).)
+
+# %%
+plain = diagnose_lean(test.label, test.p, kind=test.kind)
+careful = diagnose_lean(test.label, test.p, kind=test.kind, scenario=test.scenario)
+print(f"by hand {chi2.sf(twice_the_fall, 4):.1g}, package {plain.p_differs:.1g}")
+print(f"allowing for scenarios {careful.p_differs:.1g}")
+
+# %% tags=["claims"]
+assert np.isclose(chi2.sf(twice_the_fall, 4), plain.p_differs, rtol=0.01, atol=0)
+assert careful.p_differs < 0.001
+
+# %% [markdown]
+# Far too rare to be luck. The plain test treats every question as fresh evidence. If questions about one message tend to go wrong together, that overcounts the evidence and raises false alarms, so pass `scenario` whenever you have it. The test says nothing about signal: for that, read the AUROC.
+#
+# ## Sources
+#
+# - The jev project's notes, "Temperature scaling for LLM probabilities" ([github.com/feder-cr/jev](https://github.com/feder-cr/jev)), for the problem, the four corrections and every figure marked as published. The definition of a kind's lean, the allowance for luck and the test are our additions.
+# - The allowance for scenarios follows Rao and Scott (1984), and the interval on AUROC follows DeLong, DeLong and Clarke-Pearson (1988).
+#
+# Next: [11 · Fixing the lean](11_fixing_the_lean.ipynb)
