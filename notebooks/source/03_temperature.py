@@ -314,7 +314,7 @@ def fitted_temperatures(n):
         return np.array([TemperatureScaling().fit(s.p, s.label).temperature_ for s in samples])
 
 
-fits = {n: fitted_temperatures(n) for n in (25, 50, 100, 200, 400, 800, 1600)}
+fits = {n: fitted_temperatures(n) for n in (25, 50, 100, 200, 400, 800)}
 
 
 def draw_fits(ax, n):
@@ -481,7 +481,7 @@ assert 0.8 < calm.temperature_ < 1.2 and digit_verdict(restrained, 1) < 1.2
 # %% [markdown]
 # Here is a real model to leave alone: $T$ is near 1, scaling gains next to nothing, and the diagram shows no clear shape to mend. Its ECE is just above the floor, so a small fault may remain, but not one that a temperature reaches.
 #
-# How many labels did the overconfident one need? We refit on 30 random subsets of each size. **Where does the curve stop repaying you?**
+# How many labels did the overconfident one need? We refit on 20 random subsets of each size. **Where does the curve stop repaying you?**
 
 
 # %% alt="Log loss on held-out digits against the number of labels used to fit the temperature. It is far below the raw loss from 10 labels on, and level from about 100."
@@ -497,7 +497,7 @@ def loss_with(n, seed):
 
 
 budgets = [10, 20, 50, 100, 200, 400]
-mean_losses = [np.mean([loss_with(n, seed) for seed in range(30)]) for n in budgets]
+mean_losses = [np.mean([loss_with(n, seed) for seed in range(20)]) for n in budgets]
 curves = {"raw": [digit_loss(1)] * len(budgets), "temperature": mean_losses}
 plot_curves(budgets, curves, xlabel="Labels used to fit T", ylabel="Mean log loss")
 plt.title("Ten labels buy most of the gain, and 100 nearly all")

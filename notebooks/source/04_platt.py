@@ -248,7 +248,7 @@ assert 0 < lead["test"] < 0.6 * lead["dev"]
 # %% [markdown]
 # On dev, an ECE of exactly 0, far below what luck allows even a perfect model. That should alarm you. Each step *is* the share of yeses among its own questions, so it cannot miss. It has memorised their luck along with their lesson, which is called **overfitting**. On test its perfect ECE is gone, and its lead over Platt in log loss shrinks from {=lead["dev"]:.3f} to {=lead["test"]:.3f}.
 #
-# The fewer the labels, the worse that gets. Below, we fit each method on 40 random subsets of dev of each size, and judge on test. Small subsets set off the package's warnings, which we silence here.
+# The fewer the labels, the worse that gets. Below, we fit each method on 20 random subsets of dev of each size, and judge on test. Small subsets set off the package's warnings, which we silence here.
 
 # %% alt="Test log loss against the number of labels. Isotonic is far worse than the others with few labels and catches up with Platt by 1,000."
 import warnings
@@ -264,7 +264,7 @@ def loss_with(calibrator, n, seed):
 
 budgets = [30, 60, 125, 250, 500, 1000]
 learning = {
-    name: [np.mean([loss_with(calibrator, n, seed) for seed in range(40)]) for n in budgets]
+    name: [np.mean([loss_with(calibrator, n, seed) for seed in range(20)]) for n in budgets]
     for name, calibrator in METHODS.items()
 }
 plot_curves(budgets, learning, xlabel="Labels used to fit", ylabel="Mean log loss on test")

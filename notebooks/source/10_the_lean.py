@@ -76,7 +76,7 @@ assert false_yes.sum() > 3 * false_no.sum()
 assert false_yes[sums.index].sum() > 3 * false_no[sums.index].sum()
 
 # %% [markdown]
-# About half the true answers are yes, so an even-handed model would make the two mistakes about equally often. This one **leans** toward yes. The obvious remedy is to push back, by adding a negative number to every logit. That is Platt's offset with the slope left alone, and in this lesson we call it a **bias**. It is a **global** fix: one rule for all questions, whatever they are about.
+# About half the true answers are yes, so an even-handed model would make the two mistakes about equally often. This one does not, which is the symptom of a **lean** toward yes. The obvious remedy is to push back, by adding a negative number to every logit. That is Platt's offset with the slope left alone, and in this lesson we call it a **bias**. It is a **global** fix: one rule for all questions, whatever they are about.
 #
 # ### Try it: push back
 #
@@ -148,7 +148,7 @@ assert ceiling.accuracy == n_right.max() / len(test)
 assert ceiling.luck_p95 < ceiling.gain < 0.08
 
 # %% [markdown]
-# Temperature, Platt and isotonic regression all keep the questions in order too, so each of them also just cuts this row somewhere. **{=ceiling.accuracy:.3f} is the ceiling for every one of them.**
+# Temperature, Platt and isotonic regression all keep the questions in order too, so each of them also just cuts this row somewhere. **{=ceiling.accuracy:.3f} is the ceiling on their accuracy, on these questions.**
 #
 # Cheating nearly always wins something, because among a thousand cuts one is bound to be lucky. `luck` is what it would win on average from a calibrated model, with nothing to fix: {=ceiling.luck:.3f}. Our gain of {=ceiling.gain:.3f} is also above `luck_p95`, which luck passes only one time in twenty, so some of it is real. It is also small, beside the {=1 - ceiling.accuracy:.0%} of answers that stay wrong.
 #
@@ -169,9 +169,9 @@ my_ceiling = 6 / 8
 my_ceiling = 1
 
 # %% [markdown]
-# ### Four ways to correct
+# ### Three corrections and a baseline
 #
-# The jev project ran into this wall with its own model, jevos-q4_k_m, on 999 questions of its own, which are not public. It reported 152 false yeses against 91 false noes, and tried the four corrections below. Here are its **published** accuracies beside ours. The questions differ, so compare down a column, not across.
+# This lesson retraces an investigation by jev, an open project that puts yes/no questions to a language model. It ran into this wall with its own model, jevos-q4_k_m, on 999 questions of its own, which are not public. It reported 152 false yeses against 91 false noes, and compared the four rows below. Here are its **published** accuracies beside ours. The questions differ, so compare down a column, not across.
 
 # %%
 from calib_helpers.lean import correction_table
@@ -202,7 +202,7 @@ assert four_rows["smollm2-360m"].max() < 0.58
 # - For the **published** model the ceiling is 0.006 above where it started, about what luck gives. Its lean is plain to see, and no global fix reaches it at all.
 # - **flan-t5-base** gains the most, {=gains["flan-t5-base"].iloc[1]:.3f} from an honest fit. That was lesson 04's success, and it too stops at a ceiling.
 # - **smollm2-360m** stays close to a coin toss even when we cheat.
-# - **smollm2-1.7b** is the nearest to the published case. Its false yeses outnumber its false noes {=false_yes.sum() / false_no.sum():.0f} to 1, and yet the honest corrections gain only {=gains["smollm2-1.7b"].iloc[1]:.3f} and {=gains["smollm2-1.7b"].iloc[3]:.3f}.
+# - **smollm2-1.7b** is the nearest to the published case. Its false yeses outnumber its false noes {=false_yes.sum() / false_no.sum():.0f} to 1, and yet the honest corrections gain only {=gains["smollm2-1.7b"].iloc[1]:.2f} to {=gains["smollm2-1.7b"].iloc[3]:.2f}.
 #
 # So a bias sometimes helps and sometimes does not. To see why, we have to look inside the kinds.
 #
@@ -226,7 +226,7 @@ planted = {
 }
 
 # %% [markdown]
-# A natural way to measure a lean is to ask how much P(yes) the model gives to sums whose answer is no.
+# A tempting but misleading way to measure a lean is to ask how much P(yes) the model gives to sums whose answer is no.
 
 # %%
 for fault, fault_p in planted.items():
@@ -268,9 +268,11 @@ plt.show()
 assert np.isclose(tables["Lean on sums"].auroc["sums"], every_pair.mean())
 assert (tables["Shared lean"].lean > 0.15).all()
 assert abs(tables["Lean on sums"].lean["facts"]) < 0.04
-assert abs(tables["No signal on sums"].auroc["sums"] - 0.5) < 0.05
+assert tables["No signal on sums"].auroc_low["sums"] < 0.505
 
 # %% [markdown]
+# (The sums with no signal score an AUROC of {=tables["No signal on sums"].auroc["sums"]:.2f} and not 0.5 by luck: the 95% interval is {=tables["No signal on sums"].auroc_low["sums"]:.2f} to {=tables["No signal on sums"].auroc_high["sums"]:.2f}. Their small lean is the mildly positive logit that we planted.)
+#
 # Now they look nothing alike, and they respond to different treatments. Guess which of them one global bias can cure, and which needs a bias for each kind. We cheat again, to give each treatment its best chance.
 
 
@@ -341,7 +343,7 @@ assert (real["flan-t5-base"].lean < 0).all() and (real["flan-t5-base"].auroc.ilo
 assert (real["smollm2-360m"].lean > 0.08).all() and real["smollm2-360m"].auroc.max() < 0.7
 
 # %% [markdown]
-# **flan-t5-base** leans toward no on every kind, and has plenty of signal on the first three. That is why one bias did it so much good. **smollm2-360m** leans toward yes on every kind, with hardly any signal, so a bias has nothing to uncover.
+# **flan-t5-base** leans toward no on every kind, and has plenty of signal on the first three. Its leans differ in size, but they have a large part in common, and that is why one bias did it so much good. **smollm2-360m** leans toward yes on every kind, with hardly any signal, so a bias lifts it only to about {=four_rows["smollm2-360m"].max():.2f}. Removing a lean wins accuracy only where there is signal underneath.
 #
 # Here is **smollm2-1.7b** in figures, beside the jev project's **published** mean P(yes) where the answer is no.
 
@@ -360,7 +362,7 @@ assert ours.lean["fact"] < ours.lean["tone"] - 0.05 and ours.p_if_no.idxmax() ==
 # %% [markdown]
 # Like the published model, ours gives false sums the most P(yes) of any kind. Unlike it, ours is generous to false statements of tone and negation too, which is why a global bias had something to win here. The other columns say what each figure means.
 #
-# - **Tone** has a lean of {=ours.lean["tone"]:+.2f} and an AUROC of {=ours.auroc["tone"]:.2f}. The model knows, and misstates. An offset of its own will mend that.
+# - **Tone** has a lean of {=ours.lean["tone"]:+.2f} and an AUROC of {=ours.auroc["tone"]:.2f}. The model knows, and misstates. A large offset mends that.
 # - **Facts** have a lean of only {=ours.lean["fact"]:+.2f}, so they would not want the same offset.
 # - **Arithmetic** has an AUROC of {=ours.auroc["arithmetic"]:.2f}, and its 95% interval, from `auroc_low` to `auroc_high`, includes 0.5. The model does not know, and no offset will teach it.
 # - **Dates** reach {=ours.auroc["dates"]:.2f} here, but only {=dev_auroc["dates"]:.2f} on dev. At best that is a trace of signal.
@@ -385,11 +387,13 @@ verdicts = [
 assert verdicts == ["differs by kind", "shared", "differs by kind"]
 
 # %% [markdown]
+# A kind is named, largest lean first, only when its own lean is clearly more than luck. That takes a larger lean on a kind like dates, whose errors are large and scattered, than on facts.
+#
 # So smollm2-1.7b has all three faults at once: a lean toward yes, which differs by kind, and two kinds with little or no signal. A global fix sees only the score. It must treat a wrong 0.7 on a sum exactly like a right 0.7 on a fact.
 #
 # ### Exercise 3
 #
-# How much more could a bias *per kind* win for smollm2-1.7b? Find the highest accuracy on the **tone** questions of the test set, with a bias chosen for them alone.
+# Find the highest accuracy that smollm2-1.7b can reach on the **tone** questions of the test set, with a bias chosen for them alone. Then compare it with the table at the top of the lesson.
 
 # %% tags=["exercise"]
 my_tone_ceiling = ...
@@ -408,7 +412,7 @@ my_tone_ceiling = accuracy(tone.label, sigmoid(tone.z + ceiling.bias))
 # ## Summary
 #
 # - Count false yeses and false noes separately, and by kind. Good overall figures can hide kinds that are a coin toss.
-# - The best bias, picked by cheating, is the ceiling for every global fix. Compare its gain with what luck would win.
+# - The best bias, picked by cheating, is the ceiling on accuracy for every global fix that keeps the scores in order. Compare its gain with what luck would win.
 # - A kind's lean is its mean P(yes) minus its share of yeses. Its AUROC says whether it has signal. You need both.
 # - A shared lean needs one offset, and a lean that differs by kind needs one for each. No offset can stand in for missing signal.
 #
@@ -499,7 +503,7 @@ assert careful.p_differs < 0.001
 #
 # ## Sources
 #
-# - The jev project's notes, "Temperature scaling for LLM probabilities" ([github.com/feder-cr/jev](https://github.com/feder-cr/jev)), for the problem, the four corrections and every figure marked as published. The definition of a kind's lean, the allowance for luck and the test are our additions.
+# - The jev project's notes, "Temperature scaling for LLM probabilities" ([github.com/feder-cr/jev](https://github.com/feder-cr/jev)), for the problem, the four rows and every figure marked as published. The definition of a kind's lean, the allowance for luck and the test are our additions.
 # - The allowance for scenarios follows Rao and Scott (1984), and the interval on AUROC follows DeLong, DeLong and Clarke-Pearson (1988).
 #
 # Next: [11 · Fixing the lean](11_fixing_the_lean.ipynb)

@@ -36,7 +36,7 @@ assert promise.right["fact"] > 0.9 and promise.right["arithmetic"] < 0.55
 # - move arithmetic and dates out of the model and into code;
 # - notice when a fit has gone stale, and refit.
 #
-# **Time:** 40 minutes, and 10 more for "Going further". **Needs:** lessons 01 to 04, and it answers the problem set in lesson 10.
+# **Time:** 40 minutes, and 10 more for "Going further". **Needs:** lessons 01 to 04 only, besides lesson 10, whose problem it solves.
 #
 # ## One calibrator for each kind
 #
@@ -99,6 +99,8 @@ by_kind = pd.DataFrame(
     {
         "confidence": np.maximum(per_kind_p, 1 - per_kind_p),
         "accuracy": (per_kind_p > 0.5) == test.label,
+        "accuracy, global Platt": (global_p > 0.5) == test.label,
+        "accuracy, raw": (test.p > 0.5) == test.label,
     }
 )
 honesty = by_kind.groupby(test.kind, sort=False).mean()
@@ -107,9 +109,13 @@ honesty.round(2)
 # %% tags=["claims"]
 assert (honesty.confidence - honesty.accuracy).abs().max() < 0.09
 assert honesty.loc[["arithmetic", "dates"]].max(axis=None) < 0.6
+assert honesty.accuracy["negation"] < honesty["accuracy, raw"]["negation"] - 0.05
+assert (per_kind_p - test.label)[test.kind == "negation"].mean() < -0.03
 
 # %% [markdown]
 # Confidence now tracks accuracy within each kind. On sums, the model has learned to shrug. **Fitting per kind has made it honest there, not accurate.**
+#
+# Nor is it a sure gain elsewhere. On negation, accuracy fell from {=honesty["accuracy, raw"]["negation"]:.2f} to {=honesty.accuracy["negation"]:.2f}. That fit had only 200 labels, among which yeses happened to be scarcer than on test ({=dev.label[dev.kind == "negation"].mean():.0%} against {=test.label[test.kind == "negation"].mean():.0%}), and it pushed too far toward no.
 #
 # ### Exercise 1
 #
@@ -155,7 +161,7 @@ def draw_kept(ax, needed):
     ax.legend(loc="lower right")
 
 
-explore(draw_kept, needed=slider(np.arange(0.5, 0.96, 0.05), start=0.7, label="Confidence needed"))
+explore(draw_kept, needed=slider(np.arange(0.5, 0.96, 0.05), start=0.8, label="Confidence needed"))
 
 # %% tags=["claims"]
 kept_global, kept_own = kept_by_kind(global_p, 0.8), kept_by_kind(per_kind_p, 0.8)
@@ -163,12 +169,12 @@ blind = ["arithmetic", "dates"]
 assert kept_own["size"][blind].sum() <= 2 and kept_global["size"][blind].sum() >= 10
 assert kept_own["size"]["fact"] > 1.5 * kept_global["size"]["fact"]
 blind_right = np.average(kept_global["mean"][blind], weights=kept_global["size"][blind])
-assert blind_right < 0.8
+assert blind_right < 0.8 and (kept_by_kind(global_p, 0.7)["mean"][blind] < 0.67).all()
 
 # %% [markdown]
 # <details><summary>What you should find</summary>
 #
-# The global fit wastes the person's time on facts that it could have answered: it keeps {=kept_global["size"]["fact"]:}, where the per-kind fit keeps {=kept_own["size"]["fact"]:}. And it keeps {=kept_global["size"][blind].sum():} sums and dates, of which it gets {=blind_right:.0%} right. The per-kind fit sends those to the person, which is where they belong.
+# The global fit wastes the person's time on facts that it could have answered: it keeps {=kept_global["size"]["fact"]:}, where the per-kind fit keeps {=kept_own["size"]["fact"]:}. And it keeps {=kept_global["size"][blind].sum():} sums and dates, of which it gets {=blind_right:.0%} right: short of its promise, though on so few that could be luck. Slide down to 70% and it falls short on both kinds again. The per-kind fit sends those to the person, which is where they belong.
 #
 # </details>
 #
@@ -176,7 +182,7 @@ assert blind_right < 0.8
 #
 # Paying a person to multiply 6 by 70 is absurd. The computer running the model can do that. What it cannot do without the model is find the 6 and the 70 in a customer's message. So let us split the job: **the model reads the values out, and code does the rest.**
 #
-# We asked one short question for each value, and recorded the replies. The reader is flan-t5-base, the *smallest* of our three models. Its prompts were settled on dev. Here is the first sum in the test set.
+# We asked one short question for each value, and recorded the replies. The reader is flan-t5-base, the *smallest* of our three models. Its prompts were settled on dev. For a value named in the question itself, we show it only the question, calling that "the note" so that it is not tempted to answer. Here is the first sum in the test set.
 
 # %%
 readings = load_readings("test")
@@ -292,10 +298,10 @@ assert sum_values.idxmax() == "amount" and sum_values["amount"] > 0.1
 assert misread.id.nunique() > (outcomes.wrong + outcomes.unreadable).sum()
 
 # %% [markdown]
-# This is why arithmetic falls short of 90%. A sum needs three or four values, and one bad one can sink it. The weakest is the `amount` named in the question itself, which this small reader gets wrong {=misread_share["amount"]:.0%} of the time. (Not every misreading changes the answer.) An application that wrote the question would already know that amount, and a larger reader might do better. We did not tune the prompts any further, because we have now seen the test.
+# This is why arithmetic reaches only {=share_right["arithmetic"]:.0%}. A sum needs three or four values, and one bad one can sink it. The weakest is the `amount` named in the question itself, which this small reader gets wrong {=misread_share["amount"]:.0%} of the time. (Not every misreading changes the answer.) An application that wrote the question would already know that amount, and a larger reader might do better. We did not tune the prompts any further, because we have now seen the test.
 
 # %% [markdown]
-# A computed answer is not certain, then, and should not claim to be. We measure how often it is right on dev, and use that as its confidence. We add one imaginary success and one imaginary failure, so that a clean run cannot claim 100%. Where nothing was computed, we fall back on per-kind Platt.
+# A computed answer is not certain, then, and should not claim to be. We measure how often it is right on the first 100 sums and dates of dev, for which we recorded readings too, and use that as its confidence. We add one imaginary success and one imaginary failure, so that a clean run cannot claim 100%. Where nothing was computed, we fall back on per-kind Platt.
 
 # %%
 dev_computed = compute(dev, load_readings("dev")).dropna()
@@ -361,15 +367,16 @@ def cost(y, p):
 
 
 policies = {name: (p > 0.5).astype(float) for name, p in remedies.items()}
+policies["global Platt, abstaining"] = global_p
 policies["per-kind Platt, abstaining"] = per_kind_p
 policies["computing in code, abstaining"] = code_p
 
 # %% [markdown]
-# For each, we take the change from doing nothing, with its paired 95% interval.
+# For each, we take the change from doing nothing, with its paired 95% interval. Further right is better for accuracy, and further left for the other two.
 
 # %% alt="Changes from doing nothing, with intervals, in accuracy, log loss and cost. Per-kind temperature leaves accuracy unchanged; computing in code is by far the best on accuracy and log loss, and with abstaining it is the cheapest."
-panels = {"Accuracy": (accuracy, remedies), "Log loss": (log_loss, remedies)}
-panels["Dollars per question"] = (cost, policies)
+panels = {"accuracy": (accuracy, remedies), "log loss": (log_loss, remedies)}
+panels["dollars per question"] = (cost, policies)
 figure, axes = plt.subplots(1, 3, figsize=(12, 3.8), sharey=True)
 changes = {}
 for panel, (heading, (metric, versions)) in zip(axes, panels.items(), strict=True):
@@ -384,9 +391,7 @@ for panel, (heading, (metric, versions)) in zip(axes, panels.items(), strict=Tru
         panel.plot([change.low, change.high], [version] * 2, color=COLORS["raw"])
         panel.plot([change.estimate], [version], "o", color=COLORS["raw"])
     panel.axvline(0, color=COLORS["reference"], linestyle="--", linewidth=1)
-    panel.set_xlabel(
-        f"{heading}: change\n({'higher' if metric is accuracy else 'lower'} is better)"
-    )
+    panel.set_xlabel(f"Change in {heading}")
 axes[0].invert_yaxis()
 figure.suptitle("Changing the question beats every way of rescaling the answer")
 plt.show()
@@ -400,26 +405,27 @@ for before, after in (("global Platt", "per-kind Platt"), ("per-kind Platt", "co
 
 # %% tags=["claims"]
 assert scores.accuracy["per-kind temperature"] == scores.accuracy["nothing"]
-assert changes["Log loss", "per-kind temperature"].high < 0
+assert changes["log loss", "per-kind temperature"].high < 0
 assert step.high < 0
 assert paired_bootstrap(test.label, global_p, per_kind_p, metric=log_loss).high < 0
 assert ((per_kind_p > 0.5) != test.label)[in_code].sum() > 0.5 * (
     (per_kind_p > 0.5) != test.label
 ).sum()
 bills = {name: cost(test.label, p) for name, p in policies.items()}
+assert paired_bootstrap(test.label, global_p, per_kind_p, metric=cost).high < 0
 assert min(bills, key=bills.get) == "computing in code, abstaining"
 from calib_helpers.lean import best_bias
 
 global_ceiling = best_bias(test.label, test.p).accuracy
 assert abs(scores.accuracy["per-kind Platt"] - global_ceiling) < 0.015
-assert changes["Accuracy", "per-kind Platt"].low < 0
+assert changes["accuracy", "per-kind Platt"].low < 0
 assert scores.ECE["computing in code"] > scores["noise floor"]["computing in code"]
 
 # %% [markdown]
 # - **Per-kind temperature** improves the probabilities and, being a temperature, changes no answer.
 # - **Per-kind Platt** clearly beats global Platt on log loss, but its gain in accuracy could be luck. It reorders questions of different kinds, so lesson 10's ceiling of {=global_ceiling:.3f} does not bind it, and still it reaches only {=scores.accuracy["per-kind Platt"]:.3f}. Most of the errors are where there is no signal.
-# - **Abstaining** on top of that cuts the bill from {=bills["per-kind Platt"]:.2f} to {=bills["per-kind Platt, abstaining"]:.2f} dollars a question.
-# - **Computing in code** reaches {=scores.accuracy["computing in code"]:.3f}, and with abstaining costs {=bills["computing in code, abstaining"]:.2f}. It is the only remedy that makes the system much more accurate, though its ECE is above the floor, partly because a computed answer claims too much.
+# - **Abstaining** on top of that cuts the bill from {=bills["per-kind Platt"]:.2f} to {=bills["per-kind Platt, abstaining"]:.2f} dollars a question. Much of that needs no model, since passing on *everything* costs 2. Global Platt with abstaining costs {=bills["global Platt, abstaining"]:.2f}, and the rest is what honesty by kind is worth.
+# - **Computing in code** reaches {=scores.accuracy["computing in code"]:.3f}, and with abstaining costs {=bills["computing in code, abstaining"]:.2f} dollars. It is the only remedy that makes the system much more accurate, though its ECE is above the floor, partly because a computed answer claims too much.
 #
 # ## When a fit goes stale
 #
@@ -461,18 +467,20 @@ refits = {
     "old fit": judge.old_p,
     "per kind, afresh": afresh.predict(judge.p, kind=judge.kind),
     "Platt on top of the old fit": on_top.predict(judge.old_p),
+    "constant, at the new base rate": np.full(len(judge), refit.label.mean()),
 }
 drift_scores = scorecard(judge.label, refits)
 drift_scores
 
 # %%
-for refit_name in list(refits)[1:]:
+for refit_name in list(refits)[1:3]:
     gain = paired_bootstrap(
         judge.label, judge.old_p, refits[refit_name], metric=log_loss, scenario=judge.scenario
     )
     print(f"log loss, {refit_name} against the old fit: {gain}")
 
 # %% tags=["claims"]
+assert np.ptp(drift_scores["log loss"].iloc[1:]) < 0.03
 assert len(afresh.small_kinds_) >= 3 and abs(drift_scores["log loss"].diff().iloc[2]) < 0.01
 for renewed in list(refits.values())[1:]:
     assert paired_bootstrap(judge.label, judge.old_p, renewed, metric=log_loss).high < 0
@@ -480,7 +488,7 @@ for renewed in list(refits.values())[1:]:
 # %% [markdown]
 # Either refit is far better than none, and here there is nothing to choose between them. But read the warning: with {=len(refit):} labels and few yeses, most kinds are too small for a fit of their own. The package's rule is that a kind needs ten yeses and ten noes, and that smaller or unseen kinds use a fit to all the rows. Platt on top asks the new labels for only two numbers, and keeps what the old ones taught us about each kind.
 #
-# Do not be impressed by the accuracy here: saying no to everything would score {=1 - judge.label.mean():.3f}.
+# Stay humble, though: the constant predictor in the last row does almost as well. On traffic that is mostly sums and dates, the refits have learned little but the new base rate. This is the traffic to move into code.
 #
 # ### Exercise 3
 #
@@ -524,12 +532,12 @@ def is_stale(y, p):
 # **1.** After per-kind Platt scaling, the ECE on sums is under its noise floor.
 #
 # - (a) The model can now be trusted to answer sums.
-# - (b) Its probabilities on sums can now be taken at face value.
+# - (b) These labels show no fault in its probabilities on sums.
 # - (c) Its AUROC on sums must now be high.
 #
 # <details><summary>Answer</summary>
 #
-# **(b).** And at face value they say "I do not know". (a) and (c) confuse honesty with knowledge, as the constant predictor of lesson 02 did.
+# **(b).** And what those probabilities say is "I do not know". (a) and (c) confuse honesty with knowledge, as the constant predictor of lesson 02 did.
 #
 # </details>
 #
