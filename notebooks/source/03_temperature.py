@@ -424,7 +424,7 @@ fit_rows, judge_rows = np.array_split(np.random.default_rng(0).permutation(range
 
 def digit_logits(C):
     """Train on the first 400 images. The larger C is, the more closely it fits them."""
-    classifier = LogisticRegression(C=C, solver="newton-cholesky", tol=1e-8)
+    classifier = LogisticRegression(C=C, solver="newton-cg", tol=1e-8)
     return classifier.fit(images[:400], digits[:400]).decision_function(images)
 
 

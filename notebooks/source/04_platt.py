@@ -420,7 +420,7 @@ for formula, top in {"a z + b": ours.predict(0.999), "a p + b": theirs.predict(0
 # Give a **simulated** model a fault that is not a straight line: its noes are too bold, and its yeses are too timid. Give it plenty of labels, too.
 
 # %%
-bent = simulate_yes_no(5000).assign(scenario=range(5000))
+bent = simulate_yes_no(3000).assign(scenario=range(3000))
 bent["p"] = sigmoid(np.where(bent.true_z < 0, 4 * bent.true_z, 0.3 * bent.true_z))
 with warnings.catch_warnings(action="ignore"):  # its boldest noes run into the clip
     bent_choice = choose(bent)

@@ -67,9 +67,8 @@ assert repaired[worst.name] > 0.6
 # %%
 false_yes, false_no = (test.p > 0.5) & (test.label == 0), (test.p <= 0.5) & (test.label == 1)
 print(f"all kinds:  {false_yes.sum()} false yeses, {false_no.sum()} false noes")
-print(
-    f"arithmetic: {false_yes[sums.index].sum()} false yeses, {false_no[sums.index].sum()} false noes"
-)
+in_sums = false_yes[sums.index].sum(), false_no[sums.index].sum()
+print(f"arithmetic: {in_sums[0]} false yeses, {in_sums[1]} false noes")
 
 # %% tags=["claims"]
 assert false_yes.sum() > 3 * false_no.sum()

@@ -386,6 +386,7 @@ for panel, (heading, (metric, versions)) in zip(axes, panels.items(), strict=Tru
             versions["nothing"],
             versions[version],
             metric=metric,
+            n_resamples=400,
             scenario=test.scenario,
         )
         panel.plot([change.low, change.high], [version] * 2, color=COLORS["raw"])
@@ -557,7 +558,7 @@ def is_stale(y, p):
 #
 # ### What fitting per kind costs in labels
 #
-# Five kinds mean ten numbers to fit instead of two, each from a fifth of the labels. We fit on 30 random subsets of dev of each size and judge on test. To show the full price, we switch off the rule that protects small kinds, and silence the warnings.
+# Five kinds mean ten numbers to fit instead of two, each from a fifth of the labels. We fit on 15 random subsets of dev of each size and judge on test. To show the full price, we switch off the rule that protects small kinds, and silence the warnings.
 
 # %% alt="Test log loss against labels. Per-kind Platt is worse than global Platt with the fewest labels, and better from a few hundred on."
 import warnings
@@ -575,7 +576,7 @@ def losses_with(n, seed):
 
 budgets = [50, 100, 200, 400, 700, 1000]
 learning = pd.DataFrame(
-    {n: pd.DataFrame([losses_with(n, seed) for seed in range(30)]).mean() for n in budgets}
+    {n: pd.DataFrame([losses_with(n, seed) for seed in range(15)]).mean() for n in budgets}
 ).T
 plot_curves(budgets, learning, xlabel="Labels, over all five kinds", ylabel="Mean log loss on test")
 plt.title("Fitting per kind pays only once each kind has dozens of labels")
