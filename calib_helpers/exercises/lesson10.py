@@ -42,7 +42,7 @@ EXERCISES = {
             "use the probabilities, not the answers.": lambda y, p: (p > 0.5).mean() - y.mean(),
         },
         hint="Subtract the share of yeses from the mean P(yes).",
-        cases=((np.array([1, 0, 0, 0]), np.array([0.9, 0.6, 0.3, 0.6])),),
+        cases=((np.array([1, 0, 0, 0]), np.array([0.9, 0.6, 0.2, 0.58])),),
     ),
     "10.3": Exercise(
         right=lambda: tone_accuracy(bias_for=tone()),
