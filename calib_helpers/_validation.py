@@ -122,6 +122,13 @@ def same_length(**columns: Sized) -> None:
         raise ValueError(f"The lengths differ: {lengths}.")
 
 
+def several_classes(labels: Floats, name: str, advice: str = "") -> None:
+    """Refuse labels that are all the same."""
+    if labels.min() == labels.max():
+        message = f"{name} holds one class only: every label is {labels[0]:.0f}. {advice}"
+        raise ValueError(message.rstrip())
+
+
 def positive_integer(value: int, name: str) -> None:
     """Refuse a count that is not a whole number of 1 or more."""
     if not isinstance(value, Integral) or value < 1:

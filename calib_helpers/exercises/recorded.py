@@ -16,11 +16,10 @@ def score(
     model: str,
     calibrator: YesNoCalibrator | None = None,
     *,
-    fit_on: str = "dev",
     judge_on: str = "test",
 ) -> float:
-    """Fit the calibrator, if there is one, on one split, and score the model on another."""
-    fitting, judging = recording(model, fit_on), recording(model, judge_on)
+    """Fit the calibrator, if there is one, on dev, and score the model on a split."""
+    fitting, judging = recording(model, "dev"), recording(model, judge_on)
     if calibrator is None:
         return metric(judging.label, judging.p)
     return metric(judging.label, calibrator.fit(fitting.p, fitting.label).predict(judging.p))

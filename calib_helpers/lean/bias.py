@@ -94,8 +94,8 @@ def correction_table(
 
     The rows are: no correction; Platt scaling fitted on dev; the best bias for the test set
     itself, which is cheating; and the best bias for half of the test scenarios, judged on the
-    other half. That last gain is the mean over ``n_splits`` random splits, each used both ways
-    round, and its accuracy is the first row's plus that gain.
+    other half. That last row is the mean over ``n_splits`` random splits, each used both ways
+    round.
 
     Parameters
     ----------

@@ -7,7 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtrc, stdtr
 
-from calib_helpers._validation import Floats, Integers, as_groups, labelled_probabilities
+from calib_helpers._validation import (
+    Floats,
+    Integers,
+    as_groups,
+    labelled_probabilities,
+    several_classes,
+)
 from calib_helpers.lean.describe import standard_error
 from calib_helpers.odds import logit, sigmoid
 from calib_helpers.resampling import scenario_codes
@@ -75,8 +81,7 @@ def diagnose_lean(
     groups = scenario_codes(scenario, len(y))
     if not 0 < level < 1:
         raise ValueError(f"level must lie strictly between 0 and 1, not {level!r}.")
-    if y.min() == y.max():
-        raise ValueError(f"y_true holds one class only: every label is {y[0]:.0f}.")
+    several_classes(y, "y_true")
     if len(names) > MOST_KINDS:
         raise ValueError(f"kind has {len(names)} different values; the limit is {MOST_KINDS}.")
     if min(np.bincount(codes).min(), groups.max() + 1) < FEW:

@@ -15,8 +15,8 @@ from calib_helpers._validation import (
     CalibrationWarning,
     Floats,
     as_logits,
-    as_probabilities,
     labelled_scores,
+    several_classes,
 )
 from calib_helpers.odds import CLIP, logit
 
@@ -57,11 +57,7 @@ class YesNoCalibrator(Estimator):
         """Learn from scores ``p`` and labels ``y`` (1 for yes), and return the calibrator."""
         labels, scores = labelled_scores(y, p, "y", "p")
         z = self._to_logits(scores)
-        if labels.min() == labels.max():
-            raise ValueError(
-                f"y holds one class only: every label is {labels[0]:.0f}. "
-                "Fitting needs both yeses and noes."
-            )
+        several_classes(labels, "y", "Fitting needs both yeses and noes.")
         self._fit(z, labels)
         return self
 
@@ -77,7 +73,7 @@ class YesNoCalibrator(Estimator):
             raise ValueError(f'scale must be "probability" or "logit", not {self.scale!r}.')
         if np.ndim(scores) > 1:
             raise ValueError(f"p must hold one P(yes) per row, but has shape {np.shape(scores)}.")
-        return logit(as_probabilities(scores, "p"))
+        return logit(scores)
 
     def _warn_if_saturated(self, z: Floats, y: Floats) -> None:
         """A wrong 0 or 1 pulls on a fit as hard as our arbitrary clip lets it."""

@@ -6,7 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 
-from calib_helpers._validation import Floats, as_column, as_logits, refuse_first, same_length
+from calib_helpers._validation import (
+    Floats,
+    as_column,
+    as_logits,
+    refuse_first,
+    same_length,
+    several_classes,
+)
 from calib_helpers.scaling.base import Estimator, warn
 from calib_helpers.scaling.temperature import doubt_when_all_right, flattening_temperature
 
@@ -40,8 +47,7 @@ class SoftmaxTemperatureScaling(Estimator):
         same_length(logits=z, y=labels)
         columns = np.arange(z.shape[1])
         refuse_first(~np.isin(labels, columns), labels, "y", f"classes are 0 to {columns[-1]}.")
-        if labels.min() == labels.max():
-            raise ValueError(f"y holds one class only: every label is {labels[0]:.0f}.")
+        several_classes(labels, "y")
         if z.min() >= 0 and np.allclose(z.sum(axis=1), 1):
             warn("Every row sums to 1, as probabilities do. If so, pass their logarithms.")
 
