@@ -20,7 +20,7 @@ class LanguageModel:
     tokenizer = types.SimpleNamespace(get_vocab=lambda: {t: i for i, t in enumerate(VOCABULARY)})
     token_text = VOCABULARY.__getitem__
 
-    def __init__(self, name, revision, budget):
+    def __init__(self, name, revision, budget, today):
         revision = revision or os.environ.get("LATEST", "first")
         self.description = {"model": name, "revision": revision, "dtype": "float32"}
 

@@ -6,7 +6,7 @@ import pytest
 torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
 
 from calib_helpers.record import decoding  # noqa: E402
-from calib_helpers.record.attention import bytes_a_token, cache_shape  # noqa: E402
+from calib_helpers.record.attention import bytes_a_token  # noqa: E402
 from calib_helpers.record.model import LanguageModel  # noqa: E402
 from calib_helpers.record.settings import Budget  # noqa: E402
 
@@ -64,13 +64,13 @@ def assert_same_as_generate(model, plain):
 @pytest.mark.parametrize("kind", MODELS)
 def test_replies_and_logits_are_those_of_generate(kind, tmp_path):
     model, plain = tiny(kind, tmp_path)
-    assert (cache_shape(plain) is not None) == MODELS[kind][1]
+    assert (model._shape is not None) == MODELS[kind][1]
     assert_same_as_generate(model, plain)
 
 
 def test_the_memory_budget_holds_and_changes_no_reply(tmp_path, monkeypatch):
     model, plain = tiny("llama", tmp_path)
-    model.budget = Budget(memory=400 * bytes_a_token(cache_shape(plain)) / 1e9)
+    model.budget = Budget(memory=400 * bytes_a_token(model._shape) / 1e9)
     read, seen, held = decoding.read, set(), []
 
     def watched(network, counts):

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from calib_helpers._formats.files import Json, check_version, whole_file
 
-YES_NO, TEXT = "calib-yes-no", "calib-text"
-VERSIONS = {YES_NO: 1, TEXT: 1}
+YES_NO, OPTIONS, TEXT = "calib-yes-no", "calib-options", "calib-text"
+VERSIONS = {YES_NO: 1, OPTIONS: 1, TEXT: 1}
 
 
 def write_recording(path: Path, format_name: str, header: Json, rows: list[Json]) -> None:
     """Write a finished recording; the file appears whole or not at all."""
-    lines = [{"format": format_name, "version": VERSIONS[format_name], **header}, *rows]
+    first = {"format": format_name, "version": VERSIONS[format_name], **header}
+    lines = [first | {"n_rows": len(rows)}, *rows]
     text = "".join(json.dumps(line) + "\n" for line in lines)
     with whole_file(path) as file:
         file.write(gzip.compress(text.encode(), mtime=0))
@@ -24,7 +25,9 @@ def read_recording(path: Path) -> tuple[Json, list[Json]]:
         header, *rows = map(json.loads, gzip.decompress(path.read_bytes()).splitlines())
     except (gzip.BadGzipFile, EOFError, ValueError) as error:
         raise ValueError(f"{path} is not a finished recording from `calib record`.") from error
-    if not isinstance(header, dict) or header.get("format") not in (YES_NO, TEXT):
+    if not isinstance(header, dict) or header.get("format") not in VERSIONS:
         raise ValueError(f"{path} is not a recording from `calib record`: it has no header.")
     check_version(path, header, VERSIONS[header["format"]])
+    if header.get("n_rows", len(rows)) != len(rows):  # the first recordings did not say
+        raise ValueError(f"{path} has {len(rows)} rows, and was recorded with {header['n_rows']}.")
     return header, rows

@@ -1,12 +1,13 @@
 """``calib record``."""
 
 import argparse
+from datetime import date
 from pathlib import Path
 from typing import Any
 
 from calib_helpers.record.questions import YES_NO_PROMPT
 from calib_helpers.record.run import record
-from calib_helpers.record.settings import Budget, Generation, Text
+from calib_helpers.record.settings import Budget, Generation, Mode, Options, Text
 
 GENERATION_COUNTS = {
     "pool": "questions of each kind set aside to choose candidate tokens",
@@ -29,7 +30,19 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
     recorder.add_argument("--revision", help="commit, tag or branch; the commit is recorded")
     recorder.add_argument("--output", required=True, type=Path, help="such as mine.jsonl.gz")
     recorder.add_argument("--prompt", help=f"default: {YES_NO_PROMPT!r}")
+    recorder.add_argument(
+        "--date",
+        type=date.fromisoformat,
+        metavar="YYYY-MM-DD",
+        help="for a chat template that writes the date (the day on which the recording begins)",
+    )
+    recorder.add_argument(
+        "--device", choices=("cpu", "cuda", "mps"), help="default: a GPU, where there is one"
+    )
     modes = recorder.add_mutually_exclusive_group()
+    modes.add_argument(
+        "--options", metavar="A,B,C,D", help="record the logits of these in place of yes and no"
+    )
     modes.add_argument(
         "--text",
         type=int,
@@ -81,7 +94,9 @@ def _record(arguments: argparse.Namespace) -> None:
 
     generating = given("generate", "pool", "stated", "embedder")
     sampling = given("text", "samples") | given("samples", "seed")
-    mode: Text | Generation | None = None
+    mode: Mode = None
+    if arguments.options is not None:
+        mode = Options(tuple(name.strip() for name in arguments.options.split(",")))
     if arguments.generate is not None:
         mode = Generation(arguments.generate, **generating)
     if arguments.text is not None:
@@ -93,6 +108,7 @@ def _record(arguments: argparse.Namespace) -> None:
         revision=arguments.revision,
         prompt=arguments.prompt,
         mode=mode,
-        budget=Budget(arguments.memory, arguments.batch_size),
+        budget=Budget(arguments.memory, arguments.batch_size, arguments.device),
+        today=arguments.date,
     )
     print(f"Recorded {count} questions in {arguments.output}")

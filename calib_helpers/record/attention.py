@@ -11,19 +11,43 @@ from calib_helpers.record.pieces import Piece
 
 Shape = tuple[int, int, int]  # layers, key heads, and the width of a head
 
+# A short trial speaks for prompts of every length only if nothing in the model turns on the length.
+# These families have no such part, but for the windows and rotary types that are ruled out below.
+PLAIN_FAMILIES = (
+    "gemma", "gpt2", "gpt_neox", "granite", "llama", "mistral", "olmo2", "phi3", "qwen2", "qwen3",
+    "smollm3",
+)  # fmt: skip
+FIXED_ROTATIONS = ("default", "linear", "llama3", "yarn")
+TOLERANCE = 1e-3  # on a logit; rounding alone gives about 1e-5
 
-def cache_shape(model: torch.nn.Module) -> Shape | None:
-    """Return the shape of one token's keys, or None unless every layer has plain attention."""
-    if model.config.is_encoder_decoder or not model.is_backend_compatible():
+
+@torch.inference_mode()  # type: ignore[untyped-decorator]
+def share_prefixes(model: torch.nn.Module) -> Shape | None:
+    """Switch a model to reading by pieces, if a trial shows that this changes no logit.
+
+    Return the shape of one token's keys, or None if the model is left as it was.
+    """
+    rotation = (getattr(model.config, "rope_parameters", None) or {}).get("rope_type", "default")
+    if model.config.model_type not in PLAIN_FAMILIES or rotation not in FIXED_ROTATIONS:
         return None
-    with torch.inference_mode():
-        output = model(torch.tensor([[0]]), use_cache=True)
-    caches = [value for value in output.values() if isinstance(value, transformers.Cache)]
-    layers = [layer for cache in caches for layer in cache.layers]
-    if {type(layer) for layer in layers} != {transformers.DynamicLayer}:
+    stem = Piece(None, list(range(1, 9)))
+    branches = [Piece(stem, [9, 10, 11], [(0, 0)]), Piece(stem, [12, 13], [(1, 0)])]
+    plain = [model(torch.tensor([stem.tokens + each.tokens]), use_cache=True) for each in branches]
+    layers = plain[0].past_key_values.layers
+    if {type(layer) for layer in layers} != {transformers.DynamicLayer}:  # a sliding window
         return None
-    (_, heads, _, width), *others = {x.shape for each in layers for x in (each.keys, each.values)}
-    return None if others else (len(layers), heads, width)
+
+    _, heads, _, width = layers[0].keys.shape
+    shape = len(layers), heads, width
+    for piece in (stem, *branches):
+        piece.cache = empty_cache(shape, piece.size)
+    model.set_attn_implementation(BY_PIECE)
+    read(model, {stem: len(stem.tokens), branches[0]: 1})
+    _, logits = read(model, dict.fromkeys(branches, 2))
+    if (logits - torch.cat([each.logits[:, -1] for each in plain])).abs().max() <= TOLERANCE:
+        return shape
+    model.set_attn_implementation("sdpa")
+    return None
 
 
 @dataclass

@@ -70,7 +70,9 @@ def one_by_one(
     def force(_ids: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
         chosen.clear()
         chosen.update(choose([[job]], logits))
-        return torch.zeros_like(logits).index_fill(1, torch.tensor(chosen.get(job, 0)), 1)
+        forced = torch.zeros_like(logits)
+        forced[0, chosen.get(job, 0)] = 1
+        return forced
 
     # Nothing else of the model's own settings is kept, since they may sample or add penalties.
     start = model.generation_config.decoder_start_token_id
@@ -78,11 +80,11 @@ def one_by_one(
         do_sample=False, max_new_tokens=max_tokens, decoder_start_token_id=start
     )
     for job in prompts:
-        ids = torch.tensor([prompts[job]])
+        ids = torch.tensor([prompts[job]], device=model.device)
         written = model.generate(
             ids,
             attention_mask=torch.ones_like(ids),
             logits_processor=[force],
-            stopping_criteria=[lambda *_, **__: torch.tensor([not chosen])],
+            stopping_criteria=[lambda *_, **__: torch.tensor([not chosen], device=model.device)],
         )
         yield written.shape[1] + model.config.is_encoder_decoder * ids.shape[1] - 1

@@ -2,20 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from datetime import date
 from itertools import cycle
+from os.path import commonprefix
 from pathlib import Path
-from typing import Any
-from unittest import mock
 
 import numpy as np
-import safetensors
 import torch
 import transformers
 
 from calib_helpers._formats.files import Json
 from calib_helpers._formats.generated import Arrays
 from calib_helpers._validation import Floats, Integers
-from calib_helpers.record.attention import BY_PIECE, cache_shape
+from calib_helpers.record.attention import share_prefixes
 from calib_helpers.record.decoding import one_by_one, together
 from calib_helpers.record.pieces import Job, Tokens
 from calib_helpers.record.settings import Budget
@@ -44,33 +43,43 @@ class Reply:
 
 
 class LanguageModel:
-    """A causal or encoder-decoder language model, run on the CPU in float32."""
+    """A causal or encoder-decoder language model. Its logits are always worked out in float32.
 
-    def __init__(self, name: str, revision: str | None, budget: Budget) -> None:
-        commit = resolve_commit(name, revision)
+    ``today`` is the date that a chat template is told, however long the recording takes.
+    """
+
+    def __init__(
+        self, name: str, revision: str | None, budget: Budget, today: date | None = None
+    ) -> None:
+        commit, device = resolve_commit(name, revision), choose_device(budget.device)
         config = transformers.AutoConfig.from_pretrained(name, revision=commit)
         loader = (
             transformers.AutoModelForSeq2SeqLM
             if config.is_encoder_decoder
             else transformers.AutoModelForCausalLM
         )
-        # Mapped, a 16-bit file would stay in memory beside its float32 copy: half as much again.
-        with mock.patch("transformers.modeling_utils.safe_open", _unmapped, create=True):
-            self.model = loader.from_pretrained(name, revision=commit, dtype=torch.float32).eval()
+        # A GPU seldom has room for float32, so there the weights stay as they were published.
+        dtype = torch.float32 if device == "cpu" else "auto"
+        self.model = loader.from_pretrained(name, revision=commit, dtype=dtype).to(device).eval()
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(name, revision=commit)
-        self.budget, self._shape = budget, cache_shape(self.model)
-        self._stop = set(np.atleast_1d(self.model.generation_config.eos_token_id).tolist())
-        if self._shape:
-            self.model.set_attn_implementation(BY_PIECE)
-            use_onednn(self.model)
+        self.budget, self._today = budget, today or date.today()
+        self._stop = self._stop_tokens()
         self.description: Json = {
             "model": name,
             "revision": commit,
-            "dtype": "float32",
+            "device": device,
+            "dtype": str(self.model.dtype).removeprefix("torch."),
             "chat_template": self.tokenizer.chat_template is not None,
             "torch": torch.__version__,
             "transformers": transformers.__version__,
         }
+        if "strftime_now" in str(self.tokenizer.chat_template):
+            self.description["date"] = self._today.isoformat()
+        if self.model.dtype != torch.float32:
+            self.model.set_output_embeddings(_Float32Head(self.model.get_output_embeddings()))
+        self._shape = share_prefixes(self.model) if device == "cpu" else None
+        if self._shape:
+            use_onednn(self.model)
 
     @torch.inference_mode()  # type: ignore[untyped-decorator]
     def reply(
@@ -93,13 +102,14 @@ class LanguageModel:
         def choose(rows: list[list[Job]], logits: torch.Tensor) -> dict[Job, int]:
             jobs = [job for row in rows for job in row]
             owners = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
-            scores = logits.numpy()[owners]
+            scores = logits.cpu().numpy()[owners]
             tokens = scores.argmax(1)
             if seed is not None:
                 # Each draw has a seed of its own, so it does not depend on the batch.
                 seeds = [[seed, *job, len(replies[job].tokens)] for job in jobs]
                 tokens = np.array(list(map(_draw, scores, seeds)))
-            measured = measure(scores, tokens, hidden.pop()[0, -len(rows) :].numpy()[owners])
+            states = hidden.pop()[0, -len(rows) :].float().cpu().numpy()
+            measured = measure(scores, tokens, states[owners])
             chosen = {}
             for row, (job, token) in enumerate(zip(jobs, tokens.tolist(), strict=True)):
                 reply = replies[job]
@@ -139,10 +149,7 @@ class LanguageModel:
         if self.tokenizer.chat_template is None:
             ids = self.tokenizer("\n\n".join(turns))["input_ids"]
         else:
-            roles = cycle(("user", "assistant"))
-            chat = [{"role": next(roles), "content": turn} for turn in turns]
-            options = {"add_generation_prompt": True, **NO_THINKING}
-            ids = self.tokenizer.apply_chat_template(chat, **options)["input_ids"]
+            ids = self._in_template(turns, add_generation_prompt=True)
         limit = getattr(self.model.config, "max_position_embeddings", None)
         if limit is not None and len(ids) > limit:
             raise ValueError(
@@ -151,9 +158,42 @@ class LanguageModel:
             )
         return list(ids)
 
+    def _in_template(self, turns: list[str], *, add_generation_prompt: bool) -> Tokens:
+        roles = cycle(("user", "assistant"))
+        encoded = self.tokenizer.apply_chat_template(
+            [{"role": next(roles), "content": turn} for turn in turns],
+            add_generation_prompt=add_generation_prompt,
+            strftime_now=self._today.strftime,
+            **NO_THINKING,
+        )
+        return list(encoded["input_ids"])
 
-def _unmapped(file: str, **options: Any) -> object:
-    return safetensors.safe_open(file, **options | {"backend": "pread"})
+    def _stop_tokens(self) -> set[int]:
+        """Return every token that ends a turn. Models declare them in any of three places."""
+        declared = np.atleast_1d(self.model.generation_config.eos_token_id).tolist()
+        found = {*declared, self.tokenizer.eos_token_id} - {None}
+        if self.tokenizer.chat_template is not None:
+            found.update(self._special_tokens_after_a_reply()[:1])
+        return found
+
+    def _special_tokens_after_a_reply(self) -> Tokens:
+        """Write out two chats that differ in their reply, and see what they both end in."""
+        middle = len(self.tokenizer) // 2  # special tokens lie at a vocabulary's ends
+        words = [self.tokenizer.decode([token]) for token in (middle, middle + 1)]
+        one, other = (self._in_template([words[0], w], add_generation_prompt=False) for w in words)
+        if one == other:
+            return []
+        ending = commonprefix([one[::-1], other[::-1]])[::-1]  # noqa: RUF071, as these are not paths
+        added = self.tokenizer.added_tokens_decoder
+        return [token for token in ending if token in added and added[token].special]
+
+
+def choose_device(asked: str | None) -> str:
+    """Return the device that was asked for or, with none, a GPU where there is one."""
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
+    if asked and not present[asked]:
+        raise ValueError(f"torch finds no {asked} device here. Leave --device out, or give cpu.")
+    return asked or next(device for device in present if present[device])
 
 
 def _draw(logits: Floats, seed: list[int]) -> int:
@@ -168,6 +208,17 @@ def resolve_commit(name: str, revision: str | None) -> str | None:
     # The hub's cache names its folder after the commit.
     config_file = transformers.utils.cached_file(name, "config.json", revision=revision)
     return Path(str(config_file)).parent.name
+
+
+class _Float32Head(torch.nn.Linear):  # type: ignore[misc]
+    """A copy of the last layer in float32. In 16 bits, a logit near 20 moves in steps of 1/8."""
+
+    def __init__(self, layer: torch.nn.Linear) -> None:
+        super().__init__(layer.in_features, layer.out_features, layer.bias is not None, "meta")
+        self.load_state_dict({k: v.float() for k, v in layer.state_dict().items()}, assign=True)
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return super().forward(x.float())
 
 
 class _PackedLinear(torch.nn.Module):  # type: ignore[misc]

@@ -8,15 +8,31 @@ from calib_helpers._validation import positive_integer
 
 @dataclass(frozen=True)
 class Budget:
-    """How much is worked on at once. It changes no result, so a resumed run may alter it."""
+    """Where the work is done, and how much at once. A resumed run may alter the amounts."""
 
     memory: float = 1.5
     batch_size: int = 50
+    device: str | None = None
 
     def __post_init__(self) -> None:
         positive_integer(self.batch_size, "--batch-size")
         if not self.memory > 0:
             raise ValueError(f"--memory is a number of gigabytes above 0, not {self.memory}.")
+
+
+@dataclass(frozen=True)
+class Options:
+    """The settings of ``--options``."""
+
+    names: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        folded = {name.lower() for name in self.names}
+        if "" in folded or len(folded) < max(len(self.names), 2):
+            raise ValueError(
+                "--options takes two or more different names, as in A,B,C,D; "
+                f"got {','.join(self.names)!r}."
+            )
 
 
 @dataclass(frozen=True)
@@ -62,3 +78,6 @@ class Generation:
                     f"{kind!r} has only {len(members)}. Add questions, or lower --pool."
                 )
         return list(kinds.values())
+
+
+Mode = Options | Text | Generation | None  # with none, the question is one of yes or no

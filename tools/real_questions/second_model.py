@@ -1,0 +1,95 @@
+"""Record SmolLM3-3B: its written answers, its choices among options, and its verdicts."""
+
+import argparse
+from pathlib import Path
+from random import Random
+
+from calib_helpers._formats.generated import read_generated, write_generated
+from calib_helpers._formats.recordings import read_recording, write_recording
+from calib_helpers.datasets import load_generated
+from calib_helpers.datasets.recordings import DATA
+from tools.real_questions.cities import cities
+from tools.real_questions.options import LETTERS, rotations
+from tools.real_questions.recordings import MOST_TOKENS, recorded, shippable
+from tools.real_questions.splits import POOL, SEED, deal
+
+MODEL = ["--model", "HuggingFaceTB/SmolLM3-3B", "--date", "2026-12-29", "--device", "cpu"]
+MODEL += ["--revision", "fcdab600285a1a9288ed2b08a38e2499bb9cca79", "--memory", "0.8"]
+N_ROWS, N_STATED, N_OWN_JUDGED = 300, 100, 400
+# The instruction comes first, so that it is read once for all the rows.
+JUDGING = (
+    "Is the proposed answer correct? Answer Yes or No.\n\n{question}\nProposed answer: {proposed}"
+)
+WRITTEN = "smollm3-3b_generated.npz"
+
+
+def first(questions: list[dict], split: str, n: int = N_ROWS) -> list[dict]:
+    """Return a split's first questions."""
+    return [row for row in questions if row["split"] == split][:n]
+
+
+def written(towns: list[dict], folder: Path) -> Path:
+    """Record the written answers. Test rows follow the pool, since --stated takes the first."""
+    asked = first(towns, "pool") + first(towns, "test") + first(towns, "train")
+    options = ["--generate", MOST_TOKENS, "--pool", str(POOL), "--stated", str(N_STATED)]
+    return recorded(folder, WRITTEN, asked, MODEL + options)
+
+
+def chosen(towns: list[dict], folder: Path) -> Path:
+    """Record the choices among four countries."""
+    asked = rotations(first(towns, "train"), "dev") + rotations(first(towns, "test"), "test")
+    options = ["--options", ",".join(LETTERS), "--prompt", "{context}\n\n{question}"]
+    return recorded(folder, "smollm3-3b_options.jsonl.gz", asked, MODEL + options)
+
+
+def judged(answers: list[dict], author: str, folder: Path) -> Path:
+    """Record the verdicts on one model's graded answers."""
+    asked = [
+        {
+            key: row[key]
+            for key in ("id", "kind", "split", "question", "answer", "city", "population")
+        }
+        | {"proposed": row["final"], "label": row["correct"]}
+        for row in answers
+    ]
+    name = f"smollm3-3b_judges_{author}_cities.jsonl.gz"
+    return recorded(folder, name, asked, [*MODEL, "--prompt", JUDGING])
+
+
+def own_answers(towns: list[dict], folder: Path) -> list[dict]:
+    """Return the model's own graded answers: every test town, and then training towns."""
+    _, rows, _ = read_generated(written(towns, folder))
+    return [shippable(row, "response") for row in rows]
+
+
+def smaller_models_answers() -> list[dict]:
+    """Return SmolLM2-1.7B's graded answers on all 800 towns."""
+    tables = [load_generated("cities", split).table for split in ("train", "test")]
+    return [row for table in tables for row in table.to_dict("records")]
+
+
+def record_and_ship(part: str, folder: Path) -> None:
+    """Record one part in ``folder``, unless it is there, and put it into the package."""
+    towns = deal("cities", cities(Random(SEED)))
+    if part == "written":
+        header, _, arrays = read_generated(written(towns, folder))
+        write_generated(DATA / WRITTEN, header, own_answers(towns, folder), arrays)
+        return
+    if part == "options":
+        path = chosen(towns, folder)
+    elif part == "judge":
+        path = judged(smaller_models_answers(), "smollm2-1.7b", folder)
+    else:
+        path = judged(own_answers(towns, folder)[:N_OWN_JUDGED], "smollm3-3b", folder)
+    header, rows = read_recording(path)
+    write_recording(DATA / path.name, header["format"], header, rows)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser("python -m tools.real_questions.second_model", None, __doc__)
+    parser.add_argument("folder", type=Path, help="for the full recordings, outside the repository")
+    parser.add_argument("parts", nargs="+", choices=("written", "options", "judge", "own-judge"))
+    arguments = parser.parse_args()
+    arguments.folder.mkdir(exist_ok=True)
+    for name in arguments.parts:
+        record_and_ship(name, arguments.folder)
