@@ -1,5 +1,6 @@
 """Load a Hugging Face model, and have it continue chats."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import date
@@ -62,8 +63,7 @@ class LanguageModel:
         dtype = torch.float32 if device == "cpu" else "auto"
         self.model = loader.from_pretrained(name, revision=commit, dtype=dtype).to(device).eval()
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(name, revision=commit)
-        self.budget, self._today = budget, today or date.today()
-        self._stop = self._stop_tokens()
+        self.budget = budget
         self.description: Json = {
             "model": name,
             "revision": commit,
@@ -74,7 +74,10 @@ class LanguageModel:
             "transformers": transformers.__version__,
         }
         if "strftime_now" in str(self.tokenizer.chat_template):
-            self.description["date"] = self._today.isoformat()
+            today = today or date.today()
+            self.tokenizer.chat_template = _dated(self.tokenizer.get_chat_template(), today)
+            self.description["date"] = today.isoformat()
+        self._stop = self._stop_tokens()
         if self.model.dtype != torch.float32:
             self.model.set_output_embeddings(_Float32Head(self.model.get_output_embeddings()))
         self._shape = share_prefixes(self.model) if device == "cpu" else None
@@ -163,7 +166,6 @@ class LanguageModel:
         encoded = self.tokenizer.apply_chat_template(
             [{"role": next(roles), "content": turn} for turn in turns],
             add_generation_prompt=add_generation_prompt,
-            strftime_now=self._today.strftime,
             **NO_THINKING,
         )
         return list(encoded["input_ids"])
@@ -194,6 +196,12 @@ def choose_device(asked: str | None) -> str:
     if asked and not present[asked]:
         raise ValueError(f"torch finds no {asked} device here. Leave --device out, or give cpu.")
     return asked or next(device for device in present if present[device])
+
+
+def _dated(template: str, today: date) -> str:
+    """Write the date into a chat template, wherever it would read the clock."""
+    clock = r"""strftime_now\(\s*(["'])(.*?)\1\s*\)"""
+    return re.sub(clock, lambda call: repr(today.strftime(call[2])), template)
 
 
 def _draw(logits: Floats, seed: list[int]) -> int:

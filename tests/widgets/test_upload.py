@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from calib_helpers.datasets import sample_path, simulate_yes_no
 from calib_helpers.readers import read_table
 from calib_helpers.widgets import upload_button
-from tests.test_browser import photograph
+from tests.widgets.test_browser import photograph
 from tools.lessons.build import SOURCES
 
 IMPORTS = """from IPython.display import display

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-MANUAL = (Path(__file__).parents[1] / "docs" / "package.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs" / "package.md").read_text(encoding="utf-8")
 
 # Released names: add to these lists, but never take one away.
 PUBLIC = {

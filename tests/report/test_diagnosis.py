@@ -46,7 +46,7 @@ def test_the_planted_fault_is_named_and_its_fix_survives_saving(fix, tmp_path):
 
 @pytest.mark.parametrize("fix", [*RIGHT_FIX, "isotonic"])
 def test_the_manuals_functions_apply_a_saved_fix_with_the_standard_library(fix, tmp_path):
-    manual = (Path(__file__).parents[1] / "docs" / "report.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "report.md").read_text(encoding="utf-8")
     code, service = manual.partition("### Without the package")[2].split("```")[1][6:], {}
     assert set(re.findall(r"(?:import|from) (\w+)", code)) <= sys.stdlib_module_names
     exec(code, service)

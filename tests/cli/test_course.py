@@ -16,7 +16,7 @@ from calib_helpers._server import START_PAGE
 from calib_helpers.cli import main
 from tools.address import BADGE, with_address
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 LESSONS = {f"notebooks/{path.stem}.ipynb" for path in ROOT.glob("notebooks/source/[0-9]*.py")}
 AWKWARD = "Zoe\N{COMBINING DIAERESIS}'s ξ 课程 (1) & 100%"  # macOS writes accents apart
 

@@ -76,7 +76,7 @@ def test_a_subset_keeps_each_response_with_its_own_tokens_and_vectors(stored, ro
 def test_format_version_1_opens():
     """The file holds these simulated logits. It must open in every later release: never edit it."""
     logits = np.array([[4, 1, 0, -2], [0.5, 1, 3, 2]])
-    old = load_responses(Path(__file__).with_name("stored") / "generated_version_1.npz")
+    old = load_responses(Path(__file__).parents[1] / "stored" / "generated_version_1.npz")
     assert list(old.tokens) == ["It", " 7"] and old.table.finish_reason.tolist() == ["stop"]
     assert [vector.ravel().tolist() for vector in old.vectors.values()] == [[1, 2], [3], [4]]
     expected = softmax(logits / [2, 6, 2, 2], axis=1)[[0, 1], [0, 2]]

@@ -106,7 +106,7 @@ def test_kernels_that_a_reload_starts_do_not_push_out_those_last_used():
 
 
 def test_the_extension_keeps_the_name_that_configuration_files_have():
-    shipped = json.loads((Path(__file__).parents[1] / "tools/jupyter_extension.json").read_text())
+    shipped = json.loads((Path(__file__).parents[2] / "tools/jupyter_extension.json").read_text())
     assert shipped["ServerApp"]["jpserver_extensions"] == {"calib_helpers._jupyter": True}
     package = ExtensionPackage(name="calib_helpers._jupyter", enabled=True)
     assert list(package.extension_points) == ["calib_helpers._server.extension"]

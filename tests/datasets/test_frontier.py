@@ -17,7 +17,7 @@ from traitlets.config import Config
 from calib_helpers.datasets import fetch_frontier, frontier
 from tests.downloads import skip_without_its_download
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 MADE_UP = b"llm,qset,question_id,stated_confidence,correct\ngpt-4o,sat_en,007,0.123,TRUE\n"
 
 

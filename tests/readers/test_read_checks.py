@@ -252,7 +252,9 @@ def test_one_column_for_each_option(columns, options):
 @pytest.mark.parametrize("with_acc", [True, False])
 def test_a_real_log_of_lm_evaluation_harness(tmp_path, with_acc):
     """From lm-eval 0.4.13: SmolLM2-135M-Instruct on twelve sums, with three or four options."""
-    text = (Path(__file__).parent / "stored" / "lm_eval_samples.jsonl").read_text(encoding="utf-8")
+    text = (Path(__file__).parents[1] / "stored" / "lm_eval_samples.jsonl").read_text(
+        encoding="utf-8"
+    )
     samples = [*map(json.loads, text.splitlines())]
     (tmp_path / "samples.jsonl").write_text(text if with_acc else text.replace('"acc":', '"f1":'))
     table = read(tmp_path / "samples.jsonl")

@@ -5,7 +5,7 @@ from math import log
 import pytest
 
 from calib_helpers.readers import read_responses
-from tests.test_read_logprobs import answer, chat, chunk, completion, entry, read
+from tests.readers.test_read_logprobs import answer, chat, chunk, completion, entry, read
 
 
 def no(token="No"):
