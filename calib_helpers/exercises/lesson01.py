@@ -71,18 +71,5 @@ EXERCISES = {
         cases=PROBABILITIES,
         draw=one_probability,
     ),
-    "01.3": Exercise(
-        right=lambda p: sigmoid(logit(p) - 1.5),
-        slips={
-            "that is the honest logit. Come back with sigmoid.": lambda p: logit(p) - 1.5,
-            "you added 1.5 a second time. Take it away.": lambda p: sigmoid(logit(p) + 1.5),
-            "the 1.5 was added to the logit, so go to logits first.": lambda p: p - 1.5,
-            "you gave sigmoid a probability. Go to logits first.": lambda p: sigmoid(p - 1.5),
-        },
-        hint="Three steps: logit, subtract, sigmoid.",
-        cases=PROBABILITIES,
-        draw=one_probability,
-        retired=True,
-    ),
     "01.4": Problem(data=lambda: eager_model()[:2], judge=judge_eager_model),
 }

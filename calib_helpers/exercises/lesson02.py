@@ -10,7 +10,7 @@ import pandas as pd
 from calib_helpers._validation import Floats, Integers
 from calib_helpers.datasets import simulate_yes_no
 from calib_helpers.exercises.answers import Unmarkable, show
-from calib_helpers.exercises.draws import labels_and_p, one_probability
+from calib_helpers.exercises.draws import labels_and_p
 from calib_helpers.exercises.marking import Exercise
 from calib_helpers.exercises.problems import Goal, Problem
 from calib_helpers.metrics import log_loss
@@ -93,20 +93,6 @@ EXERCISES = {
             (np.arange(50) % 2, np.linspace(0.01, 0.99, 50) ** 2),
         ),
         draw=both_labels_and_p,
-    ),
-    "02.3": Exercise(
-        right=lambda p: 0.7 * (p - 1) ** 2 + 0.3 * p**2,
-        slips={
-            "each label is 0 or 1, never 0.7. Score the 70 yeses and the 30 noes apart.": (
-                lambda p: (p - 0.7) ** 2
-            ),
-            "the gaps need squaring.": lambda p: 0.7 * (1 - p) + 0.3 * p,
-            "that is the sum. Take the mean.": lambda p: 70 * (p - 1) ** 2 + 30 * p**2,
-        },
-        hint="70 questions cost (p - 1) ** 2 each, and 30 cost p ** 2 each.",
-        cases=((0.5,), (0.7,), (1.0,), (0.0,)),
-        draw=one_probability,
-        retired=True,
     ),
     "02.4": Problem(data=vendors, judge=judge_shortlist),
 }

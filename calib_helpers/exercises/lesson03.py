@@ -15,9 +15,8 @@ from calib_helpers.metrics import log_loss
 from calib_helpers.odds import logit, sigmoid
 from calib_helpers.scaling.temperature import TemperatureScaling
 
-raw_loss = partial(score, log_loss, "flan-t5-base")
-scaled_loss = partial(raw_loss, TemperatureScaling())
-negation_loss = partial(scaled_loss, kind="negation")
+raw_loss = partial(score, log_loss, "flan-t5-base", kind="negation")
+negation_loss = partial(raw_loss, TemperatureScaling())
 
 
 @cache
@@ -51,37 +50,12 @@ EXERCISES = {
         cases=((0.9, 2), (0.2, 0.5), (0.5, 3), (0.999, 1), (0.001, 10)),
         draw=lambda rng: (*one_probability(rng), round(rng.uniform(0.25, 6), 2)),
     ),
-    "03.2": Exercise(
-        right=lambda: logit(0.95) / logit(0.85),
-        slips={
-            "that is a ratio of probabilities. T divides logits.": lambda: 0.95 / 0.85,
-            "that is upside down. An overconfident model needs T above 1.": (
-                lambda: logit(0.85) / logit(0.95)
-            ),
-            "that is a ratio of odds. Take their logarithms first.": lambda: 19 / (0.85 / 0.15),
-        },
-        hint="Solve logit(0.95) / T = logit(0.85).",
-        tolerance=0.006,  # each logit may have been rounded
-        retired=True,
-    ),
-    "03.3": Exercise(
-        right=scaled_loss,
-        slips={
-            "that is the loss on dev, where T was fitted.": partial(scaled_loss, judge_on="dev"),
-            "that is the loss before scaling. Score what predict returns.": raw_loss,
-            "T was fitted on test. Fit it on dev.": partial(scaled_loss, fit_on="test"),
-        },
-        hint="Fit on t5_dev, predict on t5_test.p, and score against t5_test.label.",
-        tolerance=0.0006,
-        digits=3,
-        retired=True,  # to three decimals, a fit on test scores the same
-    ),
     "03.4": Exercise(
         right=negation_loss,
         slips={
             "T was fitted on test. Fit it on dev.": partial(negation_loss, fit_on="test"),
             "that is the loss on dev, where T was fitted.": partial(negation_loss, judge_on="dev"),
-            "that is the loss before scaling.": partial(raw_loss, kind="negation"),
+            "that is the loss before scaling.": raw_loss,
         },
         hint="Fit on t5_dev, predict on t5_test.p, and score against t5_test.label.",
         digits=3,

@@ -62,17 +62,6 @@ EXERCISES = {
         },
         hint="0.5 is a logit of 0, so solve a * z + b = 0 and take the sigmoid of z.",
     ),
-    "04.2": Exercise(
-        right=lambda: [0, 2 / 3, 2 / 3, 2 / 3, 1],
-        slips={
-            "it still steps down, from 1 to 1/2. Pool again.": lambda: [0, 1, 0.5, 0.5, 1],
-            "average the three labels, not the two pools.": lambda: [0, 0.75, 0.75, 0.75, 1],
-            "sorting moves labels between questions. Pool them.": lambda: [0, 0, 1, 1, 1],
-        },
-        hint="Give five numbers that never step down. A pool gets the mean of its labels.",
-        tolerance=0.007,  # 2/3 may be cut short to 0.66
-        retired=True,
-    ),
     "04.3": Exercise(
         right=lambda: gain("test"),
         slips={

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from calib_helpers.decisions import cost_threshold, decision_cost, shift_base_rate
+from calib_helpers.decisions import decision_cost, shift_base_rate
 from calib_helpers.exercises.answers import decisions
 from calib_helpers.exercises.draws import one_probability
 from calib_helpers.exercises.marking import Exercise
@@ -37,15 +37,6 @@ def judge_removals(answer: Any) -> list[Goal]:
 
 
 EXERCISES = {
-    "05.1": Exercise(
-        right=lambda: cost_threshold(false_yes=45, false_no=5),
-        slips={
-            "the costs are swapped. The wrong refund is the false yes.": lambda: 5 / 50,
-            "those are the odds at the threshold. Divide by both costs together.": lambda: 45 / 5,
-        },
-        hint="Divide the cost of a false yes by the two costs together.",
-        retired=True,
-    ),
     "05.2": Exercise(
         right=lambda p: min((1 - p) * 20, p * 5, 3),
         slips={

@@ -149,11 +149,10 @@ def test_answers_that_are_easily_marked_wrongly(number, answer, feedback):
     assert feedback in EXERCISES[number].mark(answer)
 
 
-@pytest.mark.parametrize("number, rows", [("03.3", "p >= 0"), ("03.4", "kind == 'negation'")])
-def test_a_fit_on_the_test_set_is_refused(number, rows):
-    test = load_yes_no("flan-t5-base", "test").query(rows)
+def test_a_fit_on_the_test_set_is_refused():
+    test = load_yes_no("flan-t5-base", "test").query("kind == 'negation'")
     loss = log_loss(test.label, TemperatureScaling().fit(test.p, test.label).predict(test.p))
-    assert "fitted on test" in EXERCISES[number].mark(loss)
+    assert "fitted on test" in EXERCISES["03.4"].mark(loss)
 
 
 def mean_of(read):
