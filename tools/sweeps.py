@@ -21,7 +21,12 @@ def run(domain, size, part, loss, only=None):
     train = load_generated(domain, "train")[part * size : (part + 1) * size]
     tests = {name: load_generated(name, "test") for name in DOMAINS}
     family = {k: v for k, v in calibrator_family(loss=loss).items() if only is None or k in only}
-    result = compare(family | {OURS: XiResponseScaling()}, train, tests, progress=only is None)
+    result = compare(
+        family | {OURS: XiResponseScaling(tuned_for="templates")},
+        train,
+        tests,
+        progress=only is None,
+    )
     gaps = {
         name: joint_intervals(tests[name].table.correct, p[OURS], p.drop(columns=OURS))
         for name, p in result.confidences.items()

@@ -4,7 +4,12 @@ import gzip
 import json
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+from scipy.special import logsumexp, softmax
+
 from calib_helpers._formats.files import Json, check_version, whole_file
+from calib_helpers.odds import sigmoid, yes_no_logit
 
 YES_NO, OPTIONS, TEXT = "calib-yes-no", "calib-options", "calib-text"
 VERSIONS = {YES_NO: 1, OPTIONS: 1, TEXT: 1}
@@ -31,3 +36,36 @@ def read_recording(path: Path) -> tuple[Json, list[Json]]:
     if header.get("n_rows", len(rows)) != len(rows):  # the first recordings did not say
         raise ValueError(f"{path} has {len(rows)} rows, and was recorded with {header['n_rows']}.")
     return header, rows
+
+
+def recording_table(path: Path) -> pd.DataFrame:
+    """Return a recording as a table, with the probabilities that its logits give."""
+    header, rows = read_recording(path)
+    table = pd.DataFrame(rows)
+    if header["format"] == YES_NO:
+        yes, no = (np.array(table[f"{word}_logits"].tolist()) for word in ("yes", "no"))
+        for word in ("yes", "no"):
+            tokens = header[f"{word}_tokens"]
+            table[f"{word}_logits"] = [_by_token(tokens, row[f"{word}_logits"]) for row in rows]
+        table["z"] = yes_no_logit(yes, no)
+        table["p"] = sigmoid(table["z"])
+        answers = np.hstack([yes, no])
+    if header["format"] == OPTIONS:
+        names, spellings = list(header["option_tokens"]), table.pop("option_logits")
+        by_option = [logsumexp([row[name] for row in spellings], axis=1) for name in names]
+        answers = np.column_stack(by_option)
+        table[[f"z_{name}" for name in names]] = answers
+        table[[f"p_{name}" for name in names]] = softmax(answers, axis=1)
+    if header["format"] != TEXT:
+        table["mass"] = np.exp(logsumexp(answers, axis=1) - table["log_partition"])
+        table["top_tokens"] = [_by_token(*zip(*row["top_tokens"], strict=True)) for row in rows]
+    table.attrs = {key: header[key] for key in ("model", "revision", "dtype", "prompt")}
+    return table
+
+
+def _by_token(tokens: tuple[str, ...], logits: tuple[float, ...]) -> dict[str, float]:
+    """Pair tokens with logits. Two tokens can decode to one text, and then their mass adds."""
+    merged: dict[str, float] = {}
+    for token, logit in zip(tokens, logits, strict=True):
+        merged[token] = float(np.logaddexp(merged[token], logit)) if token in merged else logit
+    return merged

@@ -19,10 +19,12 @@ GRADED_BY = {"sums": "last_number", "reading": "contains_only", "units": "last_n
 DOMAINS = tuple(GRADED_BY)
 REAL_DOMAINS = ("gsm8k", "xquad", "cities")
 SWEEPS, TEMPLATES = DATA / "generated_sweeps.csv.gz", DATA / "generated_templates.csv.gz"
-TRIAL, TRIAL_UNITS = DATA / "real_trial.npz", 60_000  # a confidence is stored in 16 bits
+ANSWERED = {"smollm2-360m": DOMAINS, "smollm2-1.7b": REAL_DOMAINS, "smollm3-3b": ("cities",)}
+TRIALS = {"smollm2-1.7b": DATA / "real_trial.npz", "smollm3-3b": DATA / "smollm3-3b_trial.npz"}
+TRIAL_UNITS = 60_000  # a confidence is stored in 16 bits
 
 
-def load_generated(domain: str, split: str) -> Responses:
+def load_generated(domain: str, split: str, *, model: str | None = None) -> Responses:
     """Return a model's written answers to one set of questions.
 
     Parameters
@@ -31,6 +33,8 @@ def load_generated(domain: str, split: str) -> Responses:
         The first three, which are ``DOMAINS``, come from templates, and were answered by
         SmolLM2-360M-Instruct. The others are real questions, answered by SmolLM2-1.7B-Instruct.
     split : {"train", "test"}
+    model : str, optional
+        "smollm3-3b" gives SmolLM3-3B's answers to the first 300 towns of each split.
 
     Returns
     -------
@@ -45,7 +49,10 @@ def load_generated(domain: str, split: str) -> Responses:
     """
     choose("domain", domain, DOMAINS + REAL_DOMAINS)
     choose("split", split, ("train", "test"))
-    whole = _shipped("smollm2-360m" if domain in DOMAINS else "smollm2-1.7b")
+    models = [name for name, domains in ANSWERED.items() if domain in domains]
+    model = models[0] if model is None else model
+    choose(f"With domain={domain!r}, model", model, models)
+    whole = _shipped(model)
     part = whole[(whole.table["kind"] == domain) & (whole.table["split"] == split)]
     if domain not in DOMAINS:  # graded beforehand, since the true answers are not ours to ship
         return replace(part, table=part.table.dropna(axis=1, how="all"))
@@ -62,13 +69,15 @@ def load_sweeps() -> pd.DataFrame:
     return pd.read_csv(SWEEPS)
 
 
-def load_trial(train: str, test: str) -> pd.DataFrame:
+def load_trial(train: str, test: str, *, model: str = "smollm2-1.7b") -> pd.DataFrame:
     """Return the confidences of lesson 09's calibrators, fitted beforehand on real questions.
 
     Parameters
     ----------
     train, test : {"gsm8k", "xquad", "cities"}
         The domain on whose training responses they were fitted, and the one that they rate.
+    model : {"smollm2-1.7b", "smollm3-3b"}
+        Whose responses they are. The second has only "cities".
 
     Returns
     -------
@@ -76,9 +85,10 @@ def load_trial(train: str, test: str) -> pd.DataFrame:
         One row for each response of ``load_generated(test, "test")``, and one column for each
         method. ``print(data_card("real"))`` lists them.
     """
-    choose("train", train, REAL_DOMAINS)
-    choose("test", test, REAL_DOMAINS)
-    with np.load(TRIAL) as stored:
+    choose("model", model, TRIALS)
+    choose("train", train, ANSWERED[model])
+    choose("test", test, ANSWERED[model])
+    with np.load(TRIALS[model]) as stored:
         return pd.DataFrame(stored[f"{train}_{test}"] / TRIAL_UNITS, columns=stored["methods"])
 
 

@@ -3,14 +3,10 @@
 from os import PathLike
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-from scipy.special import logsumexp
 
-from calib_helpers._formats.files import Json
-from calib_helpers._formats.recordings import YES_NO, read_recording
+from calib_helpers._formats.recordings import recording_table
 from calib_helpers._validation import choose
-from calib_helpers.odds import sigmoid, yes_no_logit
 
 DATA = Path(__file__).parent / "data"
 SAMPLES = DATA / "samples"
@@ -82,6 +78,42 @@ def load_asked_again(domain: str, how: str) -> pd.DataFrame:
     return load_recording(DATA / f"{domain}_{how}.jsonl.gz")
 
 
+def load_options(split: str) -> pd.DataFrame:
+    """Return SmolLM3-3B's choices among four countries, for lesson 17.
+
+    Parameters
+    ----------
+    split : {"dev", "test"}
+        Each has 300 towns, and each town is asked four times, with its options rotated.
+
+    Returns
+    -------
+    DataFrame
+        As from :func:`load_recording`. ``print(data_card("choices"))`` describes each column.
+    """
+    choose("split", split, ("dev", "test"))
+    table = load_recording(DATA / "smollm3-3b_options.jsonl.gz")
+    return table[table["split"] == split].reset_index(drop=True)
+
+
+def load_judged(model: str) -> pd.DataFrame:
+    """Return SmolLM3-3B's verdicts on a model's answers about towns, for lesson 18.
+
+    Parameters
+    ----------
+    model : {"smollm2-1.7b", "smollm3-3b"}
+        Whose answers were judged.
+
+    Returns
+    -------
+    DataFrame
+        As from :func:`load_recording`: ``p`` is the judge's P(yes, it is correct), and ``label``
+        is the grader's mark. ``print(data_card("choices"))`` describes each column.
+    """
+    choose("model", model, ("smollm2-1.7b", "smollm3-3b"))
+    return load_recording(DATA / f"smollm3-3b_judges_{model}_cities.jsonl.gz")
+
+
 def load_recording(path: str | PathLike[str]) -> pd.DataFrame:
     """Return a recording made by ``calib record``, one row per question.
 
@@ -91,28 +123,13 @@ def load_recording(path: str | PathLike[str]) -> pd.DataFrame:
         The questions' own fields, and ``p`` (P(yes)), ``z`` (its logit, unclipped), ``mass``
         (the probability that the first token spells yes or no at all), ``yes_logits``,
         ``no_logits`` and ``top_tokens`` (each a dict from token to logit) and
-        ``log_partition``. A recording made with ``--text`` has ``reply``, ``finish_reason``,
-        ``reply_tokens`` and ``reply_logprobs`` instead, and with ``--samples`` a row for each
-        ``sample``. ``.attrs`` holds the model, its revision and the prompt.
+        ``log_partition``. With ``--options``, each option has a ``p_`` and a ``z_`` (its
+        tokens' logit) in place of the yes and no columns. A recording made with ``--text``
+        has ``reply``, ``finish_reason``, ``reply_tokens`` and ``reply_logprobs`` instead, and
+        with ``--samples`` a row for each ``sample``. ``.attrs`` holds the model, its revision and
+        the prompt.
     """
-    header, rows = read_recording(Path(path))
-    table = _yes_no_table(header, rows) if header["format"] == YES_NO else pd.DataFrame(rows)
-    table.attrs = {key: header[key] for key in ("model", "revision", "dtype", "prompt")}
-    return table
-
-
-def _yes_no_table(header: Json, rows: list[Json]) -> pd.DataFrame:
-    yes = np.array([row["yes_logits"] for row in rows])
-    no = np.array([row["no_logits"] for row in rows])
-    for row in rows:
-        row["yes_logits"] = _by_token(header["yes_tokens"], row["yes_logits"])
-        row["no_logits"] = _by_token(header["no_tokens"], row["no_logits"])
-        row["top_tokens"] = _by_token(*zip(*row["top_tokens"], strict=True))
-    table = pd.DataFrame(rows)
-    table["z"] = yes_no_logit(yes, no)
-    table["p"] = sigmoid(table["z"])
-    table["mass"] = np.exp(logsumexp(np.hstack([yes, no]), axis=1) - table["log_partition"])
-    return table
+    return recording_table(Path(path))
 
 
 def sample_path(name: str) -> Path:
@@ -129,15 +146,7 @@ def data_card(name: str) -> str:
 
     Parameters
     ----------
-    name : {"yes_no", "readings", "generated", "real", "samples"}
+    name : {"yes_no", "readings", "generated", "real", "choices", "samples"}
     """
     choose("name", name, tuple(sorted(card.stem for card in DATA.glob("*.md"))))
     return (DATA / f"{name}.md").read_text(encoding="utf-8")
-
-
-def _by_token(tokens: tuple[str, ...], logits: tuple[float, ...]) -> dict[str, float]:
-    """Pair tokens with logits. Two tokens can decode to one text, and then their mass adds."""
-    merged: dict[str, float] = {}
-    for token, logit in zip(tokens, logits, strict=True):
-        merged[token] = float(np.logaddexp(merged[token], logit)) if token in merged else logit
-    return merged

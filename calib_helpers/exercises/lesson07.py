@@ -10,18 +10,12 @@ from calib_helpers.exercises.answers import probabilities
 from calib_helpers.exercises.draws import some
 from calib_helpers.exercises.marking import Exercise
 from calib_helpers.exercises.problems import Goal, Problem
-from calib_helpers.exercises.recorded import generated
 from calib_helpers.metrics import brier
-from calib_helpers.tokens import Responses, select_tokens, zeroing
+from calib_helpers.tokens import Responses
 
 # A phrasing is a list of wording tokens. Tokens 0 to 4 are the departments.
 PHRASINGS = ([5, 6, 7, 8], [9, 10, 6, 11, 12, 8], [13, 14, 15, 16, 17, 6, 8])
 WORDING = [0.55, 0.98, 0.9, 0.97, 0.35, 0.93, 0.7, 0.95, 0.3, 0.9, 0.95, 0.85, 0.96]
-
-
-def zeroed_mean(column: str, xi: str = "m") -> float:
-    train = generated("sums", "train")
-    return float(zeroing(train, select_tokens(train, xi))[column].mean())
 
 
 @cache
@@ -74,16 +68,6 @@ EXERCISES: dict[str, Exercise | Problem] = {
             (np.array([0, 0.5, 0.6]), np.array([1.0, 0.4, 1.0])),
         ),
         draw=lambda rng: (sigma := some(rng, 0, 0.5), some(rng, 0, 1, len(sigma))),
-    ),
-    "07.3": Exercise(
-        right=lambda: zeroed_mean("zeroed"),
-        slips={
-            "that is the control, which zeroes random tokens.": lambda: zeroed_mean("control"),
-            "those are the tokens of ξ_mr. Select again.": lambda: zeroed_mean("zeroed", "mr"),
-            "that is the confidence before zeroing.": lambda: zeroed_mean("before"),
-        },
-        hint='Give zeroing the tokens from select_tokens(train, "m").',
-        retired=True,
     ),
     "07.4": Problem(data=lambda: ticket_log()[0], judge=judge_ticket_log),
 }

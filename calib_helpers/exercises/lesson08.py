@@ -13,13 +13,7 @@ from calib_helpers.exercises.problems import Goal, Problem
 from calib_helpers.exercises.recorded import generated
 from calib_helpers.metrics import brier
 from calib_helpers.scaling.platt import PlattScaling
-from calib_helpers.tokens import Responses, TokenScaling
-
-
-def sums_brier(base: str, extension: str | None) -> float:
-    train, test = generated("sums", "train"), generated("sums", "test")
-    fitted = TokenScaling(base, extension=extension, xi="m").fit(train, train.table.correct)
-    return brier(test.table.correct, fitted.predict(test))
+from calib_helpers.tokens import Responses
 
 
 def units() -> tuple[Responses, Responses]:
@@ -65,14 +59,6 @@ EXERCISES: dict[str, Exercise | Problem] = {
         },
         hint="Give eight numbers. Within a cluster, they are all its share of right answers.",
         tolerance=0.01,
-    ),
-    "08.3": Exercise(
-        right=lambda: sums_brier("platt", "platt"),
-        slips={"that is its base. Add the extension.": lambda: sums_brier("platt", None)},
-        hint='FPS is in the row "platt" and the column "platt". Pass xi="m".',
-        tolerance=2e-4,
-        digits=3,
-        retired=True,
     ),
     "08.4": Problem(data=units, judge=judge_units),
 }

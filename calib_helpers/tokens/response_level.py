@@ -22,25 +22,26 @@ OFFSET_SCALE = {"templates": 1.0, "varied": 0.3}  # the ridge holds a smaller in
 class XiResponseScaling(Estimator):
     """Logistic regression on a summary of each response. It needs token confidences only.
 
-    The summary is three numbers: the mean log-odds of the high-ξ tokens, the same of the other
-    tokens, and the log-probability of the whole response. A response with no token of one sort
-    uses the mean over all its tokens there. An empty one plays no part in the fit, and gets 0.
-    A *known* token is one with a training rfr of 0.01 or more.
+    The summary is three numbers: the mean logit of the high-ξ tokens, the same of the other
+    tokens, and the logarithm of the response's surprise, -Σ log(confidence). A response with no
+    token of one sort uses the mean over all its tokens there. An empty one plays no part in the
+    fit, and gets 0. A *known* token is one with a training rfr of 0.01 or more.
+    Lesson 19 builds it.
 
     Parameters
     ----------
     xi, threshold, min_rfr
         Which tokens are high-ξ, as in :func:`select_tokens`. With none, ``fit`` warns.
     token_offsets : bool
-        Give each known token an offset, added to the log-odds of a response that contains it.
+        Give each known token an offset, added to the logit of a response that contains it.
     cautious : bool
-        Pull an unfamiliar response toward the training accuracy. Its familiarity is the share
-        of its tokens that are known. The pull starts at the least familiar 5% of the training
-        responses, and is complete below all of them.
-    tuned_for : {"templates", "varied"}
-        Use "varied" unless the questions come from a few templates. It shrinks the offsets
-        harder, and takes log(-log-probability) as the third number. Its caution pulls toward
-        response Platt, and also counts an unusual length as unfamiliar.
+        Hand an unfamiliar response to response Platt: one with few known tokens, or of unusual
+        length. The hand-over starts at the strangest 5% of the training responses, and is
+        complete beyond all of them.
+    tuned_for : {"varied", "templates"}
+        "templates" is for questions that will always come from the same few templates, and can
+        lose to a constant on others. It leans harder on the offsets, takes Σ log(confidence) as
+        the third number, and gives the training accuracy to a response with few known tokens.
 
     Attributes
     ----------
@@ -67,7 +68,7 @@ class XiResponseScaling(Estimator):
         min_rfr: float = 0.2,
         token_offsets: bool = True,
         cautious: bool = True,
-        tuned_for: str = "templates",
+        tuned_for: str = "varied",
     ) -> None:
         self.xi, self.threshold, self.min_rfr = xi, threshold, min_rfr
         self.token_offsets, self.cautious, self.tuned_for = token_offsets, cautious, tuned_for

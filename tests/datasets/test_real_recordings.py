@@ -59,7 +59,9 @@ def test_what_was_asked_again_covers_the_questions(domain, how):
 
 @pytest.mark.parametrize("domain", REAL_DOMAINS)
 def test_the_ready_made_confidences_are_reproduced_by_refitting(domain):
-    for test, fresh in confidences(domain, ["FrequencyTS_m", "FPS_r", "TokenCalibrator"]).items():
+    for test, fresh in confidences(
+        "smollm2-1.7b", domain, ["FrequencyTS_m", "FPS_r", "TokenCalibrator"]
+    ).items():
         stored = load_trial(domain, test)
         assert set(calibrator_family()) < set(stored) and len(fresh.columns) == 11
         assert (fresh - stored[fresh.columns]).abs().max(axis=None) < 1e-3

@@ -8,7 +8,7 @@ from calib_helpers.datasets import simulate_responses
 from calib_helpers.tokens import Responses, XiResponseScaling
 
 TRAIN, TEST = simulate_responses(1000), simulate_responses(3000, random_state=1)
-FITTED = XiResponseScaling().fit(TRAIN, TRAIN.table.correct)
+FITTED = XiResponseScaling(tuned_for="templates").fit(TRAIN, TRAIN.table.correct)
 
 
 def test_it_recovers_the_planted_confidence_and_beats_response_platt():
@@ -22,7 +22,7 @@ def test_it_recovers_the_planted_confidence_and_beats_response_platt():
 
 def test_a_token_that_goes_with_wrong_responses_gets_a_negative_offset():
     train = Responses.from_tokens([["a", "maybe"], ["a", "surely"]] * 50, [[0.9, 0.9]] * 100)
-    fitted = XiResponseScaling().fit(train, [0, 1] * 50)
+    fitted = XiResponseScaling(tuned_for="templates").fit(train, [0, 1] * 50)
     assert fitted.offsets_["maybe"] < -1 < 1 < fitted.offsets_["surely"]
     assert fitted.predict(train[:2]) == pytest.approx([0, 1], abs=0.1)
 
@@ -36,7 +36,7 @@ def test_the_three_numbers_by_hand():
 def test_unseen_tokens_retreat_to_the_training_accuracy_and_an_empty_response_gets_zero():
     strange = Responses.from_tokens([["new", "words"], []], [[0.99, 0.99], []])
     assert FITTED.predict(strange) == pytest.approx([TRAIN.table.correct.mean(), 0])
-    bold = XiResponseScaling(cautious=False).fit(TRAIN, TRAIN.table.correct)
+    bold = XiResponseScaling(cautious=False, tuned_for="templates").fit(TRAIN, TRAIN.table.correct)
     assert bold.predict(strange)[0] > 0.9
 
 
@@ -50,7 +50,7 @@ def test_an_empty_selection_warns_and_still_predicts():
     assert brier(TEST.table.correct, plain.predict(TEST)) < 0.22
 
 
-VARIED = XiResponseScaling(tuned_for="varied").fit(TRAIN, TRAIN.table.correct)
+VARIED = XiResponseScaling().fit(TRAIN, TRAIN.table.correct)
 
 
 @pytest.mark.parametrize("words", [["new"] * 5, ["The"], ["The"] * 40], ids=len)
@@ -62,9 +62,9 @@ def test_for_varied_questions_strange_words_or_lengths_retreat_to_response_platt
 
 def test_for_varied_questions_an_offset_is_smaller_and_is_still_in_log_odds():
     train = Responses.from_tokens([["a", "maybe"], ["a", "surely"]] * 50, [[0.9, 0.9]] * 100)
-    bold = XiResponseScaling().fit(train, [0, 1] * 50)
+    bold = XiResponseScaling(tuned_for="templates").fit(train, [0, 1] * 50)
     with pytest.warns(CalibrationWarning, match="Every score is the same"):
-        shy = XiResponseScaling(tuned_for="varied").fit(train, [0, 1] * 50)
+        shy = XiResponseScaling().fit(train, [0, 1] * 50)
     assert 0 < shy.offsets_["surely"] < bold.offsets_["surely"] / 2
     gap = shy.offsets_["surely"] - shy.offsets_["maybe"]
     assert np.diff(logit(shy.predict(train[:2]))) == pytest.approx([gap])

@@ -1,4 +1,6 @@
-"""Remake what ``load_trial`` returns: ``python -m tools.real_questions.trial``."""
+"""Remake what ``load_trial`` returns: ``python -m tools.real_questions.trial MODEL``."""
+
+import sys
 
 import numpy as np
 import pandas as pd
@@ -6,12 +8,12 @@ import pandas as pd
 from calib_helpers import PlattScaling
 from calib_helpers._validation import caught_warnings
 from calib_helpers.datasets import load_generated
-from calib_helpers.datasets.generated import REAL_DOMAINS, TRIAL, TRIAL_UNITS
+from calib_helpers.datasets.generated import ANSWERED, TRIAL_UNITS, TRIALS
 from calib_helpers.tokens import Responses, XiResponseScaling, calibrator_family, compare
 
 OURS = {
-    "response ξ": XiResponseScaling(tuned_for="varied"),
-    "response ξ for templates": XiResponseScaling(),
+    "response ξ": XiResponseScaling(),
+    "response ξ for templates": XiResponseScaling(tuned_for="templates"),
 }
 
 
@@ -20,10 +22,10 @@ def sequence_log_probability(responses: Responses) -> np.ndarray:
     return np.bincount(responses.owner, np.log(responses.confidence), len(responses))
 
 
-def confidences(domain: str, only: list[str] | None = None) -> dict[str, pd.DataFrame]:
+def confidences(model: str, domain: str, only: list[str] | None = None) -> dict[str, pd.DataFrame]:
     """Fit on one domain, and rate every domain's test. ``only`` names some of the 52."""
-    train = load_generated(domain, "train")
-    tests = {name: load_generated(name, "test") for name in REAL_DOMAINS}
+    train = load_generated(domain, "train", model=model)
+    tests = {name: load_generated(name, "test", model=model) for name in ANSWERED[model]}
     family = {k: v for k, v in calibrator_family().items() if only is None or k in only}
     rated = compare(family | OURS, train, tests | {"train": train}, progress=not only).confidences
     on_train = rated.pop("train")
@@ -41,7 +43,10 @@ def confidences(domain: str, only: list[str] | None = None) -> dict[str, pd.Data
 
 
 if __name__ == "__main__":
-    tables = {f"{a}_{b}": table for a in REAL_DOMAINS for b, table in confidences(a).items()}
-    stored = {key: np.rint(table * TRIAL_UNITS).to_numpy("uint16") for key, table in tables.items()}
-    np.savez_compressed(TRIAL, methods=list(tables["gsm8k_gsm8k"]), **stored)
-    print(f"Wrote {TRIAL.name}")
+    _, model = sys.argv
+    stored = {}
+    for train in ANSWERED[model]:
+        for test, table in confidences(model, train).items():
+            stored[f"{train}_{test}"] = np.rint(table * TRIAL_UNITS).to_numpy("uint16")
+    np.savez_compressed(TRIALS[model], methods=list(table), **stored)
+    print(f"Wrote {TRIALS[model].name}")

@@ -19,7 +19,10 @@ by_kind = ch.PerKindScaling(ch.PlattScaling()).fit(dev.p, dev.label, kind=dev.ki
 change = ch.paired_bootstrap(test.label, test.p, platt.predict(test.p), metric=ch.brier)
 
 train = load_generated("units", "train")[:200]
-methods = {"temperature": TokenScaling("temperature"), "ours": XiResponseScaling()}
+methods = {
+    "temperature": TokenScaling("temperature"),
+    "ours": XiResponseScaling(tuned_for="templates"),
+}
 scores = compare(methods, train, {"new": load_generated("units", "test")}, progress=False).scores
 
 table = read_table(sample_path("answers.csv"), quiet=True)
