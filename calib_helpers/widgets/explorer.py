@@ -36,13 +36,21 @@ NOTICE = f"""<div role="status" hidden></div><style onload="{html.escape(SCRIPT)
 </style>"""
 
 
-def slider(values: Iterable[float], *, start: float, label: str) -> ipywidgets.SelectionSlider:
-    """Return a slider that steps through ``values``, starting at the one nearest ``start``."""
-    # Rounding clears the dust that np.arange leaves, as in 0.30000000000000004.
-    steps = [round(value, 10) + 0 for value in np.asarray(list(values)).tolist()]
+def slider(
+    values: Iterable[float] | Iterable[str], *, start: float | str, label: str
+) -> ipywidgets.SelectionSlider:
+    """Return a slider that steps through numbers or names, from the one nearest ``start``."""
+    steps = np.asarray(list(values)).tolist()
+    if isinstance(start, str):
+        options, first = [(step, step) for step in steps], start
+    else:
+        # Rounding clears the dust that np.arange leaves, as in 0.30000000000000004.
+        steps = [round(step, 10) + 0 for step in steps]
+        options = [(f"{step:g}", step) for step in steps]
+        first = min(steps, key=lambda step: abs(step - start))
     return ipywidgets.SelectionSlider(
-        options=[(f"{step:g}", step) for step in steps],
-        value=min(steps, key=lambda step: abs(step - start)),
+        options=options,
+        value=first,
         description=label,
         style={"description_width": "11em"},
         layout={"width": "36em", "max_width": "95%"},

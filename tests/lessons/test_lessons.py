@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import jupytext
@@ -17,6 +16,7 @@ from calib_helpers.exercises.problems import Problem
 from conftest import off_pin
 from tests.downloads import skip_without_its_download
 from tools.lessons.build import NOTEBOOKS, ROOT, SOURCES, STUBS, build, notebook_path, tag_of
+from tools.lessons.names import ambiguous_names
 from tools.lessons.pace import minutes, time_in_words
 
 every_source = pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.stem)
@@ -181,28 +181,28 @@ def test_no_guess_has_its_answer_in_view(source):
         is_slider = "explore(" in code.source  # its picture is where one starts, not the answer
         if asking.cell_type == "markdown" and is_guess and is_plain and not is_slider:
             assert tag_of(after) == "reveal", asking.source[-200:]
-            assert not code.outputs or code.metadata.jupyter.outputs_hidden
+            assert not code.outputs or code.metadata.jupyter.get("outputs_hidden")
 
 
 @every_source
-def test_no_two_cells_assign_one_name(source):
-    """Learners rerun cells out of order, and sliders read their variables long afterwards."""
-    cells_assigning = Counter()
-    for cell in code_cells(source):
-        cells_assigning.update(set(assigned_names(ast.parse(cell.source))))
-    assert [name for name, count in cells_assigning.items() if count > 1 and name != "_"] == []
+def test_a_name_that_passes_between_cells_is_assigned_in_only_one(source):
+    assert ambiguous_names([cell.source for cell in code_cells(source)]) == []
 
 
-def assigned_names(node):
-    if isinstance(node, ast.FunctionDef):
-        yield node.name
-    elif isinstance(node, ast.alias):
-        yield node.asname or node.name
-    elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-        yield node.id
-    elif not isinstance(node, ast.comprehension):
-        for child in ast.iter_child_nodes(node):
-            yield from assigned_names(child)
+@pytest.mark.parametrize(
+    "cells, ambiguous",
+    [
+        (["fig, ax = f()\nax.plot()", "for ax in g():\n    ax.plot()"], []),
+        (["y = 1", "y = 2", "def f(y):\n    return [x + y for x in y]", "f(0)"], []),
+        (["y = 1", "y = 2\ndef f():\n    return y\nf()"], []),
+        (["y = 1", "y = 2", "print(y)"], ["y"]),
+        (["y = 1", "y = f(\n    y\n)"], ["y"]),
+        (["y = 1", "y += 1"], ["y"]),
+        (["y = 1\ndef f():\n    return y", "y = 2\nf()"], ["y"]),
+    ],
+)
+def test_only_throwaway_names_may_repeat(cells, ambiguous):
+    assert ambiguous_names(cells) == ambiguous
 
 
 @every_lesson

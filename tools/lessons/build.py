@@ -23,6 +23,7 @@ SOURCES = sorted((NOTEBOOKS / "source").glob("[0-9][0-9]_*.py"))
 FIELD = re.compile(r"\{=([^{}]+):([^{}:]*)\}")
 CHECKS = "__import__('importlib').import_module('tools.lessons.in_kernel')"
 UNSAVED = "nbval-ignore-output"  # the output is not saved: a progress bar, or a guess's answer
+DRAWING = "drawing"  # the code is folded away
 STUBS = ("exercise", "problem")
 ANSWERS = ("solution", "alternative", "slip")
 METADATA = {
@@ -38,7 +39,8 @@ def notebook_path(source: Path) -> Path:
 
 def tag_of(cell: NotebookNode) -> str | None:
     """Return the tag that gives a cell its role, if it has one."""
-    return next((tag for tag in cell.metadata.get("tags", []) if tag != UNSAVED), None)
+    tags = cell.metadata.get("tags", [])
+    return next((tag for tag in tags if tag not in (UNSAVED, DRAWING)), None)
 
 
 def build(
@@ -68,6 +70,8 @@ def build(
             metadata = {key: cell.metadata[key] for key in ("tags", "alt") if key in cell.metadata}
             outputs = [] if UNSAVED in metadata.get("tags", []) else _joined(ran.outputs)
             shown.append(new_code_cell(cell.source, metadata=metadata, outputs=outputs))
+            if DRAWING in metadata.get("tags", []):
+                folds.drawing(shown[-1])
         if tag_of(cell) == "reasoning":
             reasoning = shown.pop().source
             shown[-1].source = folds.solution(solution, reasoning)
@@ -113,9 +117,10 @@ def _add_prose(shown: list[NotebookNode], cell: NotebookNode, ran: NotebookNode)
 def _withhold(cell: NotebookNode) -> list[NotebookNode]:
     """Take the saved text from under a guess, and return it. A figure stays, but collapsed."""
     if "alt" in cell.metadata:
-        cell.metadata.jupyter = {"outputs_hidden": True}
+        cell.metadata.setdefault("jupyter", {})["outputs_hidden"] = True
         return []
-    outputs, cell.outputs, cell.metadata.tags = cell.outputs, [], [UNSAVED]
+    cell.metadata.tags = sorted({*cell.metadata.get("tags", []), UNSAVED})
+    outputs, cell.outputs = cell.outputs, []
     return outputs
 
 

@@ -5,6 +5,7 @@ import re
 from nbformat import NotebookNode
 
 REVEAL = "Guess first, then open this"
+DRAWING = "# Code that only draws. Run it as usual; click to read it."
 
 
 def fold(summary: str, *parts: str) -> str:
@@ -12,6 +13,12 @@ def fold(summary: str, *parts: str) -> str:
     return "\n\n".join(
         [f"<details><summary>{summary}</summary>", *filter(None, parts), "</details>"]
     )
+
+
+def drawing(cell: NotebookNode) -> None:
+    """Collapse a cell's code. JupyterLab still shows the first line, so make that a caption."""
+    cell.source = f"{DRAWING}\n{cell.source}"
+    cell.metadata.jupyter = {"source_hidden": True}
 
 
 def hints(numbered_list: str) -> str:

@@ -16,7 +16,7 @@ def minutes(source: Path) -> tuple[int, int]:
     totals, part = [0.0, 0.0], 0
     for cell in jupytext.read(source).cells:
         tags = set(cell.metadata.get("tags", []))
-        if tags & NOT_READ:
+        if tags & NOT_READ or ("drawing" in tags and "alt" not in cell.metadata):
             continue
         if cell.cell_type == "code":
             kind = "slider" if re.search(r"^explore\(", cell.source, re.MULTILINE) else "cell"

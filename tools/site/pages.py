@@ -28,6 +28,7 @@ CONTENTS = {
 }
 ANSWERS = re.compile(r"^- \*\*Answers?\b.*\n(?:\n* +\S.*\n)*", re.MULTILINE)
 NO_ANSWERS = "*This page leaves out the answers. They are in `docs/teaching.md`, in a clone.*"
+FOLDS = {"source_hidden": "hide-input", "outputs_hidden": "hide-output"}
 POINTER = """```{{note}}
 On this site, {}. To use it, [start the course](../index.md) and run this lesson's notebook, `{}`.
 ```"""
@@ -68,13 +69,12 @@ def for_readers(notebook: nbformat.NotebookNode, name: str) -> nbformat.Notebook
             is_button = "upload_button(" in cell.source
             still = "the button is missing" if is_button else "the slider is a still picture"
             cells.append(new_markdown_cell(POINTER.format(still, name)))
+        folded = cell.metadata.get("jupyter", {})
         if "alt" in cell.metadata:
             cell.metadata.mystnb = {"image": {"alt": cell.metadata.alt}}
-            cell.metadata.tags = ["hide-input"] if len(cell.source.splitlines()) > 8 else []
-            if cell.metadata.get("jupyter", {}).get("outputs_hidden"):  # it answers a guess
-                cell.metadata.tags.append("hide-output")
         elif tag_of(cell) in STUBS:
             cell.outputs = []
+        cell.metadata.tags = [tag for key, tag in FOLDS.items() if folded.get(key)]
         cells.append(cell)
     notebook.cells = cells
     return notebook
