@@ -7,7 +7,7 @@ import argparse
 import re
 from pathlib import Path
 
-from calib_helpers._server import START_PAGE
+from calib_helpers._jupyter import START_PAGE
 
 README = Path(__file__).parents[1] / "README.md"
 BADGE = "[![Open in Binder](https://mybinder.org/badge_logo.svg)]"

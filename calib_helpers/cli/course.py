@@ -8,7 +8,7 @@ import sysconfig
 from pathlib import Path
 
 from calib_helpers._formats.files import whole_file
-from calib_helpers._server import START_PAGE
+from calib_helpers._jupyter import START_PAGE
 
 PACKAGE = Path(__file__).parents[1]
 # A wheel has notebooks/ and docs/ inside the package. A clone has them beside it.

@@ -21,7 +21,7 @@ from matplotlib.artist import Artist
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from calib_helpers._server.extension import STILL_MARK
+from calib_helpers._jupyter import STILL_MARK
 from calib_helpers.widgets._png import as_png
 
 # A slider, its position, and how many cells had run: any cell may change what `draw` reads.

@@ -7,7 +7,7 @@ from typing import Any
 
 import ipywidgets
 
-from calib_helpers._server.extension import STILL_MARK
+from calib_helpers._jupyter import STILL_MARK
 
 MOST_MB, TOO_LARGE = 10, "application/x-too-large"
 SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")

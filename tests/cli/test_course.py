@@ -12,7 +12,7 @@ from unittest.mock import patch
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 
-from calib_helpers._server import START_PAGE
+from calib_helpers._jupyter import START_PAGE
 from calib_helpers.cli import main
 from tools.address import BADGE, with_address
 

@@ -9,7 +9,7 @@ import nbformat
 import pytest
 from nbclient.exceptions import CellExecutionError
 
-from calib_helpers._server.extension import STILL_MARK, WIDGET_VIEW
+from calib_helpers._jupyter import STILL_MARK, WIDGET_VIEW
 from calib_helpers.exercises.answers import NOT_ATTEMPTED
 from calib_helpers.exercises.catalogue import EXERCISES
 from calib_helpers.exercises.problems import Problem

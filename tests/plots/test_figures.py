@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from calib_helpers._server.extension import WIDGET_VIEW, keep_stills
+from calib_helpers._jupyter import WIDGET_VIEW, keep_stills
 from calib_helpers.display import show_responses
 from calib_helpers.lean import lean_table
 from calib_helpers.plots import COLORS, plot_curves, plot_intervals, plot_lean, plot_reliability

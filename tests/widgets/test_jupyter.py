@@ -15,8 +15,7 @@ import pytest
 from jupyter_server.extension.manager import ExtensionPackage
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 
-from calib_helpers._server.extension import START_PAGE, STILL_MARK, WIDGET_VIEW
-from calib_helpers._server.kernel_limit import KernelLimit
+from calib_helpers._jupyter import START_PAGE, STILL_MARK, WIDGET_VIEW, KernelLimit
 from tools.lab import jupyter_lab
 
 
@@ -109,5 +108,5 @@ def test_the_extension_keeps_the_name_that_configuration_files_have():
     shipped = json.loads((Path(__file__).parents[2] / "tools/jupyter_extension.json").read_text())
     assert shipped["ServerApp"]["jpserver_extensions"] == {"calib_helpers._jupyter": True}
     package = ExtensionPackage(name="calib_helpers._jupyter", enabled=True)
-    assert list(package.extension_points) == ["calib_helpers._server.extension"]
+    assert list(package.extension_points) == ["calib_helpers._jupyter"]
     assert package.validate()

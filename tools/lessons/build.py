@@ -11,7 +11,7 @@ from nbclient import NotebookClient
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from calib_helpers._server.extension import keep_stills
+from calib_helpers._jupyter import keep_stills
 from tools.lessons import folds
 from tools.lessons.pace import time_in_words
 

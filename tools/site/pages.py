@@ -8,7 +8,7 @@ from pathlib import Path
 import nbformat
 from nbformat.v4 import new_markdown_cell
 
-from calib_helpers._server.extension import STILL_MARK
+from calib_helpers._jupyter import STILL_MARK
 from tools.lessons.build import NOTEBOOKS, ROOT, STUBS, tag_of
 
 MODULES = ("", ".lean", ".tokens", ".readers", ".report", ".datasets")
