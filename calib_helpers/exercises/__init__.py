@@ -1,6 +1,42 @@
 """Self-checks for the lessons' exercises."""
 
+import copy
+import importlib
+import pkgutil
+from typing import Any
+
 from calib_helpers.exercises.capstone import capstone_case
-from calib_helpers.exercises.catalogue import check, problem_data
+from calib_helpers.exercises.marking import Exercise, Problem
+from calib_helpers.exercises.names import protect_the_lesson
 
 __all__ = ["capstone_case", "check", "problem_data"]
+
+EXERCISES: dict[str, Exercise | Problem] = {
+    number: task
+    for module in pkgutil.iter_modules(__path__)
+    if module.name.startswith("lesson")
+    for number, task in importlib.import_module(f"{__name__}.{module.name}").EXERCISES.items()
+}
+protect_the_lesson()
+
+
+def check(exercise: str, answer: Any) -> None:
+    """Print whether an answer is right and, if it is not, what can be said about why.
+
+    Examples
+    --------
+    >>> check("01.1", ...)
+    Not attempted yet. Replace the ... with your answer and run the cell again.
+    """
+    if isinstance(exercise, str) and exercise in EXERCISES:
+        print(EXERCISES[exercise].mark(answer))
+    else:
+        print(f'There is no exercise {exercise!r}. Its number goes first, as in check("01.2", f).')
+
+
+def problem_data(problem: str) -> Any:
+    """Return a fresh copy of the data that a lesson's problem gives you."""
+    task = EXERCISES.get(problem)
+    if not isinstance(task, Problem) or task.data is None:
+        raise ValueError(f"{problem!r} is not the number of a problem that comes with data.")
+    return copy.deepcopy(task.data())

@@ -18,6 +18,7 @@ RIGHT = "Right!"
 NOT_YET = "Not yet."
 LIKELY_SLIP = "Not yet. A likely slip:"
 PERCENTAGE = "That looks like a percentage. Give it as a share of 1, so 0.25 for 25%."
+SAME_WORD = {"true": "yes", "1": "yes", "1.0": "yes", "false": "no", "0": "no", "0.0": "no"}
 
 
 class Unmarkable(Exception):
@@ -105,35 +106,36 @@ def probabilities(answer: Any, count: int) -> Floats:
     values = numbers(_in_row_order(answer), count)
     if np.isnan(values).any():
         raise Unmarkable("That holds a missing value (NaN).")
-    if values.min() >= 0 and 5 < values.max() <= 100:
-        raise Unmarkable(PERCENTAGE)
     if (outside := values[(values < 0) | (values > 1)]).size:
-        raise Unmarkable(f"A probability lies between 0 and 1, and {show(outside[0])} does not.")
+        raise Unmarkable(
+            f"A probability lies between 0 and 1, and {show(outside[0])} does not. "
+            "Are those logits, odds or percentages?"
+        )
     return values
 
 
-def _words(answer: Any) -> np.ndarray:
-    cells = np.asarray(answer, dtype=object)
-    return np.array([str(cell).lower() for cell in cells.flat]).reshape(cells.shape)
+def word(answer: Any) -> str:
+    """Return a word without its letter case, spaces and hyphens. True and 1 are "yes"."""
+    text = re.sub(r"(?<=[a-z])[\s_-]+", "", str(answer).strip().lower())
+    return SAME_WORD.get(text, text)
 
 
-def decisions(answer: Any, count: int) -> Floats:
-    """Return ``count`` decisions as 1 and 0, from those, True and False, or "yes" and "no"."""
-    answer = _in_row_order(answer)
-    words = _words(answer)
-    values = numbers(words == "yes" if np.isin(words, ["yes", "no"]).all() else answer, count)
-    if not np.isin(values, [0, 1]).all():
-        raise Unmarkable("We want decisions: True or 1 for yes, and False or 0 for no.")
-    return values
-
-
-def choices(answer: Any, count: int, allowed: tuple[str, ...]) -> np.ndarray:
-    """Return ``count`` of the ``allowed`` words, in whatever letter case they were given."""
-    words = _words(_in_row_order(answer)).ravel()
-    if len(words) != count or not np.isin(words, allowed).all():
-        wanted = f"one of {show(*allowed)} for each of {count:,} rows"
-        raise Unmarkable(f"We want {wanted}, and got {show(answer)}.")
+def choices(answer: Any, count: int, allowed: tuple[str, ...], what: str = "one of") -> np.ndarray:
+    """Return ``count`` of the ``allowed`` words, one for each row of a problem's table."""
+    cells = np.asarray(_in_row_order(answer), dtype=object).ravel()
+    words = np.array([word(cell) for cell in cells], dtype=str)
+    if (others := cells[~np.isin(words, allowed)]).size:
+        raise Unmarkable(f"We want {what} {show(*allowed)}, and got {show(others[0])}.")
+    if len(words) != count:
+        raise Unmarkable(f"We want {count:,} answers, and got {len(words):,}.")
     return words
+
+
+def decisions(answer: Any, count: int, *, yes: str = "", no: str = "") -> Floats:
+    """Return ``count`` decisions as 1 and 0. ``yes`` and ``no`` list the problem's own words."""
+    yeses, noes = ("yes", *yes.split()), ("no", *no.split())
+    words = choices(answer, count, yeses + noes, "decisions: True or False, 1 or 0, or one of")
+    return np.isin(words, yeses).astype(float)
 
 
 def show(*values: Any) -> str:

@@ -7,9 +7,7 @@ import numpy as np
 
 from calib_helpers._validation import Floats
 from calib_helpers.exercises.answers import probabilities
-from calib_helpers.exercises.draws import one_probability
-from calib_helpers.exercises.marking import Exercise
-from calib_helpers.exercises.problems import Goal, Problem
+from calib_helpers.exercises.marking import Exercise, Goal, Problem, one_probability
 from calib_helpers.odds import logit, sigmoid
 
 PROBABILITIES = ((0.5,), (0.2,), (0.9,), (0.001,), (0.999,))

@@ -10,9 +10,7 @@ import pandas as pd
 from calib_helpers._validation import Floats, Integers
 from calib_helpers.datasets import simulate_yes_no
 from calib_helpers.exercises.answers import Unmarkable, show
-from calib_helpers.exercises.draws import labels_and_p
-from calib_helpers.exercises.marking import Exercise
-from calib_helpers.exercises.problems import Goal, Problem
+from calib_helpers.exercises.marking import Exercise, Goal, Problem, labels_and_p
 from calib_helpers.metrics import log_loss
 
 SOUND = {"B": 100, "D": 2500, "G": 150, "I": 600}  # each one's rows

@@ -9,8 +9,7 @@ import pandas as pd
 
 from calib_helpers.datasets import simulate_yes_no
 from calib_helpers.exercises.answers import probabilities
-from calib_helpers.exercises.marking import Exercise
-from calib_helpers.exercises.problems import Goal, Problem
+from calib_helpers.exercises.marking import Exercise, Goal, Problem
 from calib_helpers.exercises.recorded import score
 from calib_helpers.metrics import accuracy, log_loss
 from calib_helpers.odds import sigmoid

@@ -8,9 +8,7 @@ import pandas as pd
 
 from calib_helpers.decisions import decision_cost, shift_base_rate
 from calib_helpers.exercises.answers import decisions
-from calib_helpers.exercises.draws import one_probability
-from calib_helpers.exercises.marking import Exercise
-from calib_helpers.exercises.problems import Goal, Problem
+from calib_helpers.exercises.marking import Exercise, Goal, Problem, one_probability
 from calib_helpers.odds import sigmoid
 
 SPAM_RATE = 0.1
@@ -30,7 +28,7 @@ def judge_removals(answer: Any) -> list[Goal]:
     new = posts(5000, SPAM_RATE, 501)
     cost, best = (
         decision_cost(new.label, p, false_yes=8, false_no=2)
-        for p in (decisions(answer, len(new)), new.honest)
+        for p in (decisions(answer, len(new), yes="remove", no="leave keep"), new.honest)
     )
     advice = "Are your probabilities calibrated for this week's posts? Is the threshold the costs'?"
     return [Goal("Dollars per post", cost, at_most=round(1.15 * best, 3), advice=advice)]

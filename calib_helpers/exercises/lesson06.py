@@ -7,14 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from calib_helpers.exercises.answers import probabilities
-from calib_helpers.exercises.draws import some
-from calib_helpers.exercises.marking import Exercise
-from calib_helpers.exercises.problems import Goal, Problem
+from calib_helpers.exercises.marking import Exercise, Goal, Problem, score_goal, some
 from calib_helpers.exercises.recorded import generated
 from calib_helpers.metrics import brier, ece
 from calib_helpers.odds import sigmoid
-from calib_helpers.scaling.platt import PlattScaling
 from calib_helpers.tokens import grade
 
 OPENINGS = ("It was in", "That happened in", "I believe that it was", "The year was")
@@ -25,15 +21,6 @@ LOGGED = ["response", "tokens", "logprobs"]
 def reading_ece(grader: str) -> float:
     reading = generated("reading", "train")
     return ece(grade(reading.table, grader), reading.mean_confidence())
-
-
-def units_brier(fit_on: tuple[str, str] | None) -> float:
-    test = generated("units", "test")
-    p = test.mean_confidence()
-    if fit_on:
-        train = generated(*fit_on)
-        p = PlattScaling().fit(train.mean_confidence(), train.table.correct).predict(p)
-    return brier(test.table.correct, p)
 
 
 @cache
@@ -54,10 +41,8 @@ def history_quiz(n_responses: int, seed: int) -> pd.DataFrame:
 
 def judge_history_quiz(answer: Any) -> list[Goal]:
     new = history_quiz(2000, 61)
-    score = brier(new.correct, probabilities(answer, len(new)))
     bar = round(brier(new.correct, new.true_p) + 0.015, 3)
-    advice = "Do you agree with your grader? And which tokens does your score listen to?"
-    return [Goal("Brier score on the new responses", score, at_most=bar, advice=advice)]
+    return [score_goal("Brier score on the new responses", brier, new.correct, answer, at_most=bar)]
 
 
 EXERCISES: dict[str, Exercise | Problem] = {
@@ -84,20 +69,6 @@ EXERCISES: dict[str, Exercise | Problem] = {
         },
         hint='Pass grade(reading.table, "contains") and the mean confidences to ece.',
         digits=3,
-    ),
-    "06.3": Exercise(
-        right=lambda: units_brier(("units", "train")),
-        slips={
-            "that is the raw confidence. Apply the fit.": lambda: units_brier(None),
-            "that is the fit to sums. Fit a new one on units.": (
-                lambda: units_brier(("sums", "train"))
-            ),
-            "that was fitted on the test responses.": lambda: units_brier(("units", "test")),
-        },
-        hint="Fit on units_train.mean_confidence() and its column correct.",
-        tolerance=1e-4,
-        digits=3,
-        retired=True,
     ),
     "06.4": Problem(
         data=lambda: (history_quiz(800, 60)[[*LOGGED, "answer"]], history_quiz(2000, 61)[LOGGED]),

@@ -7,9 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from calib_helpers.exercises.answers import probabilities
-from calib_helpers.exercises.draws import some
-from calib_helpers.exercises.marking import Exercise
-from calib_helpers.exercises.problems import Goal, Problem
+from calib_helpers.exercises.marking import Exercise, Goal, Problem, some
 from calib_helpers.exercises.recorded import generated
 from calib_helpers.metrics import brier
 from calib_helpers.scaling.platt import PlattScaling

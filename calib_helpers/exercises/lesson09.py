@@ -6,9 +6,7 @@ import numpy as np
 import pandas as pd
 
 from calib_helpers.exercises.answers import Unmarkable, show
-from calib_helpers.exercises.draws import some
-from calib_helpers.exercises.marking import Exercise
-from calib_helpers.exercises.problems import Goal, Problem
+from calib_helpers.exercises.marking import Exercise, Goal, Problem, some
 from calib_helpers.odds import sigmoid
 
 METHODS = [f"method {number}" for number in range(1, 41)]

@@ -8,30 +8,13 @@ import numpy as np
 import pandas as pd
 
 from calib_helpers._validation import Floats, Integers
-from calib_helpers.exercises.answers import Unmarkable, show
-from calib_helpers.exercises.draws import labels_and_p
-from calib_helpers.exercises.marking import Exercise
-from calib_helpers.exercises.problems import Goal, Problem
-from calib_helpers.exercises.recorded import recording
+from calib_helpers.exercises.answers import Unmarkable, show, word
+from calib_helpers.exercises.marking import Exercise, Goal, Problem
 from calib_helpers.lean import best_bias
-from calib_helpers.metrics import accuracy
 from calib_helpers.odds import sigmoid
 
 CONDITIONS = ("calibrated", "temperature", "offset", "no signal")
 N_UNSEEN = 8
-
-
-def everything() -> pd.DataFrame:
-    return recording("smollm2-1.7b", "test")
-
-
-def tone() -> pd.DataFrame:
-    return everything().query("kind == 'tone'")
-
-
-def tone_accuracy(bias_for: pd.DataFrame) -> float:
-    bias = best_bias(bias_for.label, bias_for.p, n_draws=1).bias
-    return accuracy(tone().label, sigmoid(tone().z + bias))
 
 
 @cache
@@ -58,14 +41,15 @@ def known_cases() -> pd.DataFrame:
 def judge_triage(triage: Callable[..., Any]) -> list[Goal]:
     def verdict(condition: str, case: int) -> str:
         said = triage(*simulate_kind(condition, case))
-        if (word := str(said).strip().lower()) not in CONDITIONS:
-            raise Unmarkable(f"We want one of {show(*CONDITIONS)}, and got {show(said)}.")
-        return word
+        for known in CONDITIONS:
+            if word(said) == word(known):
+                return known
+        raise Unmarkable(f"We want one of {show(*CONDITIONS)}, and got {show(said)}.")
 
     goals = []
     for condition in CONDITIONS:
         said = [verdict(condition, case) for case in range(N_UNSEEN)]
-        others = " or ".join(sorted({repr(word) for word in said if word != condition}))
+        others = " or ".join(sorted({repr(other) for other in said if other != condition}))
         name, advice = f"Found {condition!r}, of {N_UNSEEN}", f"You called the rest {others}."
         goals.append(Goal(name, said.count(condition), at_least=6, advice=advice, digits=0))
     return goals
@@ -80,32 +64,6 @@ EXERCISES: dict[str, Exercise | Problem] = {
             "one of the cuts does better. Try them all.": lambda: 5 / 8,
         },
         hint="For each cut, count the noes before it and the yeses after it.",
-    ),
-    "10.2": Exercise(
-        right=lambda y, p: p.mean() - y.mean(),
-        slips={
-            "that mixes lean with difficulty. Use every question.": lambda y, p: p[y == 0].mean(),
-            "the sign is reversed.": lambda y, p: y.mean() - p.mean(),
-            "keep the sign: it says which way the model leans.": lambda y, p: abs((p - y).mean()),
-            "the share of yeses is not always 0.5.": lambda y, p: p.mean() - 0.5,
-            "use the probabilities, not the answers.": lambda y, p: (p > 0.5).mean() - y.mean(),
-        },
-        hint="Subtract the share of yeses from the mean P(yes).",
-        cases=((np.array([1, 0, 0, 0]), np.array([0.9, 0.6, 0.2, 0.58])),),
-        draw=labels_and_p,
-        retired=True,
-    ),
-    "10.3": Exercise(
-        right=lambda: tone_accuracy(bias_for=tone()),
-        slips={
-            "that uses the bias for all kinds. Choose one for tone alone.": (
-                lambda: tone_accuracy(bias_for=everything())
-            ),
-            "that is the accuracy with no bias.": lambda: accuracy(tone().label, tone().p),
-        },
-        hint="Give best_bias only the rows whose kind is tone, and read its accuracy.",
-        tolerance=0.002,
-        retired=True,
     ),
     "10.4": Problem(data=known_cases, judge=judge_triage, is_function=True),
 }

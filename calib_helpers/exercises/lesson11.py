@@ -9,11 +9,8 @@ import pandas as pd
 
 from calib_helpers.datasets import simulate_yes_no
 from calib_helpers.exercises.answers import choices
-from calib_helpers.exercises.marking import Exercise
-from calib_helpers.exercises.problems import Goal, Problem
-from calib_helpers.metrics import ece
+from calib_helpers.exercises.marking import Exercise, Goal, Problem
 from calib_helpers.odds import sigmoid
-from calib_helpers.resampling import ece_noise_floor
 
 LOGGED = ["kind", "p", "ordered", "arrived"]
 ADVICE = {
@@ -21,18 +18,6 @@ ADVICE = {
     "angry": "Does this kind have a calibrator of its own? And when is a person cheaper?",
     "late": "Use the dates. Is the 14th day late? And what if a date cannot be read?",
 }
-
-
-def sample(n_rows: int, n_yes: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return labels, and probabilities that are all 0.5."""
-    return (np.arange(n_rows) < n_yes).astype(int), np.full(n_rows, 0.5)
-
-
-def clear_case(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Return a sample so far from the floor that the floor's own seed does not matter."""
-    n_rows = int(rng.integers(100, 300))
-    standard_errors = rng.choice([-4, -2.8, -1.3, 0, 0.4, 1.3, 2.8, 4])
-    return sample(n_rows, round((n_rows + standard_errors * np.sqrt(n_rows)) / 2))
 
 
 def two_dates(rng: np.random.Generator) -> tuple[date, date]:
@@ -101,7 +86,6 @@ EXERCISES: dict[str, Exercise | Problem] = {
             "they are the other way round.": lambda: [0.5, 0.3],
         },
         hint="With no signal, the best fit is a constant. Which constants can each one reach?",
-        tolerance=0.01,
     ),
     "11.2": Exercise(
         right=lambda delivered, today: (today - delivered).days <= 30,
@@ -114,21 +98,6 @@ EXERCISES: dict[str, Exercise | Problem] = {
         hint="(today - delivered).days is the number of days between them.",
         cases=tuple((date(2025, 5, 20), date(2025, 6, day)) for day in (2, 18, 19, 20)),
         draw=two_dates,
-    ),
-    "11.3": Exercise(
-        right=lambda y, p: ece(y, p) > ece_noise_floor(p).p95,
-        slips={
-            "a fixed limit ignores the sample's size. Use the noise floor.": (
-                lambda y, p: ece(y, p) > 0.05
-            ),
-            "a calibrated model passes the mean about half the time. Use p95.": (
-                lambda y, p: ece(y, p) > ece_noise_floor(p).mean
-            ),
-        },
-        hint="Compare ece(y, p) with ece_noise_floor(p).p95.",
-        cases=(sample(40, 24), sample(4000, 2160), sample(400, 100), sample(400, 202)),
-        draw=clear_case,
-        retired=True,
     ),
     "11.4": Problem(
         data=lambda: (refund_desk(500, 1100)[[*LOGGED, "label"]], refund_desk(1000, 1110)[LOGGED]),

@@ -8,9 +8,7 @@ import pandas as pd
 
 from calib_helpers.datasets import sample_path, simulate_yes_no
 from calib_helpers.exercises.answers import probabilities
-from calib_helpers.exercises.draws import some
-from calib_helpers.exercises.marking import Exercise
-from calib_helpers.exercises.problems import Goal, Problem
+from calib_helpers.exercises.marking import Exercise, Goal, Problem, some
 from calib_helpers.metrics import brier
 from calib_helpers.readers import read_logprobs
 

@@ -7,9 +7,7 @@ from typing import Any
 import pandas as pd
 
 from calib_helpers.datasets import load_asked_again
-from calib_helpers.exercises.answers import probabilities
-from calib_helpers.exercises.marking import Exercise
-from calib_helpers.exercises.problems import Goal, Problem
+from calib_helpers.exercises.marking import Exercise, Goal, Problem, score_goal
 from calib_helpers.exercises.recorded import generated
 from calib_helpers.metrics import log_loss
 
@@ -31,9 +29,7 @@ def labelled_and_new() -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def judge_towns(answer: Any) -> list[Goal]:
     labels = towns().correct[N_LABELLED:]
-    score = log_loss(labels, probabilities(answer, len(labels)))
-    advice = "How often is a labelled answer right when three samples agree with it? When none do?"
-    return [Goal("Log loss on the new towns", score, at_most=0.6, advice=advice)]
+    return [score_goal("Log loss on the new towns", log_loss, labels, answer, at_most=0.6)]
 
 
 EXERCISES: dict[str, Exercise | Problem] = {

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from calib_helpers.exercises.answers import decisions
-from calib_helpers.exercises.marking import Exercise
-from calib_helpers.exercises.problems import Goal, Problem
+from calib_helpers.exercises.marking import Exercise, Goal, Problem
 
 TARGET, N_TEAMS = 0.9, 100
 STATED = [0.7, 0.8, 0.9, 0.95, 0.99, 1.0]

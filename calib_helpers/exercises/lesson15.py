@@ -7,8 +7,7 @@ import pandas as pd
 
 from calib_helpers.datasets.frontier import fetch_frontier, has_copy
 from calib_helpers.exercises.answers import Unmarkable, decisions
-from calib_helpers.exercises.marking import Exercise
-from calib_helpers.exercises.problems import Goal, Problem
+from calib_helpers.exercises.marking import Exercise, Goal, Problem
 
 PROMISED = 0.85
 
@@ -25,7 +24,7 @@ def judge_promise(answer: Any) -> list[Goal]:
     if not has_copy():  # marking never starts a download
         raise Unmarkable("The check needs the lesson's data. Run the lesson's first cell.")
     new = sonnet_halves()[1]
-    accepted = new[decisions(answer, len(new)) == 1]
+    accepted = new[decisions(answer, len(new), yes="accept", no="reject abstain") == 1]
     by_kind = accepted.groupby("kind").correct.mean()
     broken = " and ".join(by_kind.index[by_kind < PROMISED])
     return [

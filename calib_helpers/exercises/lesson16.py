@@ -6,18 +6,21 @@ from typing import Any
 import pandas as pd
 
 from calib_helpers._validation import Floats
-from calib_helpers.exercises.answers import Blank, Unmarkable, decisions, probabilities, show
+from calib_helpers.exercises.answers import Blank, Unmarkable, decisions, probabilities, show, word
 from calib_helpers.exercises.capstone import (
     BRIER_ALLOWED,
+    CHANGES,
     COST_ALLOWED,
+    FAULTS,
+    KINDS,
     Decisions,
+    HandedIn,
     Solved,
     expected_briers,
     expected_costs,
     solved_case,
 )
-from calib_helpers.exercises.cases import CHANGES, FAULTS, KINDS, HandedIn
-from calib_helpers.exercises.problems import Goal, Problem
+from calib_helpers.exercises.marking import Goal, Problem
 
 ALIKE = 0.98  # the share of decisions that must agree with a shortcut for it to be named
 
@@ -76,7 +79,7 @@ def judge_change(handed_in: Any) -> list[Goal]:
 
 def judge_decisions(handed_in: Any) -> list[Goal]:
     solved, answer = _unwrap(handed_in)
-    says_yes = decisions(answer, len(solved.case.later)) == 1
+    says_yes = decisions(answer, len(solved.case.later), yes="refund") == 1
     table = cost_table(solved, says_yes)
     yours, bar = table["yours"]["all"], round(table["good solution"]["all"] * (1 + COST_ALLOWED), 3)
     ending = f"What was planted: {solved.case.planted}"
@@ -118,11 +121,11 @@ def _unwrap(handed_in: Any) -> tuple[Solved, Any]:
 
 def _are_found(answer: Any, allowed: tuple[str, ...], truth: tuple[str, str]) -> tuple[bool, bool]:
     parts = answer if isinstance(answer, tuple) else ()
-    words = [" ".join(str(part).lower().replace("_", " ").split()) for part in parts]
-    if len(words) != 2 or words[0] not in allowed or words[1] not in (*KINDS, "all"):
+    words = [word(part) for part in parts]
+    if len(words) != 2 or words[0] not in map(word, allowed) or words[1] not in (*KINDS, "all"):
         wanted = f"one of {show(*allowed)}, and then one of {show(*KINDS, 'all')}"
         raise Unmarkable(f"We want {wanted}. We got {show(answer)}.")
-    return words[0] == truth[0], words[1] == truth[1]
+    return words[0] == word(truth[0]), words[1] == truth[1]
 
 
 def _by_kind(rows: pd.DataFrame, nothing: Floats, yours: Floats, good: Floats) -> pd.DataFrame:

@@ -1,23 +1,28 @@
-"""Drills: compare a learner's answer with the right one, and with the usual slips."""
+"""Mark an answer: a drill's against the right one, and a problem's by what it achieves."""
 
 import copy
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from calib_helpers._validation import Floats
+from calib_helpers._validation import Floats, Integers, caught_warnings
 from calib_helpers.exercises.answers import (
     LIKELY_SLIP,
     NOT_YET,
     PERCENTAGE,
     RIGHT,
+    decisions,
     feedback,
     numbers,
+    probabilities,
     show,
 )
+from calib_helpers.scaling.platt import PlattScaling
 
 Case = tuple[Any, ...]
 N_DRAWS = 100
@@ -31,8 +36,8 @@ class Exercise:
 
     With ``cases`` (edges, chosen by hand) and ``draw`` (random arguments), the learner writes a
     function, which is tried on them all. Without, the learner gives a value, and ``right`` and
-    the slips take no arguments. A value is right if it is within ``tolerance``, or is the right
-    one rounded to ``digits`` decimals or more. A ``retired`` exercise is in no lesson.
+    the slips take no arguments. A value is right if it is the right one rounded to ``digits``
+    decimals or more, or is within both ``tolerance`` and half of the last of those decimals.
     """
 
     right: Callable[..., Any]
@@ -42,7 +47,6 @@ class Exercise:
     draw: Callable[[np.random.Generator], Case] | None = None
     tolerance: float = 1e-3
     digits: int = 2
-    retired: bool = False
 
     @property
     def is_function(self) -> bool:
@@ -69,20 +73,17 @@ class Exercise:
         if not named and self._is_near(got, want, self.digits):
             return RIGHT
         named = named or [text for text, slip in slips.items() if _rounds(got, slip, self.digits)]
-        more = f"at least {self.digits} decimals"
+        # 0.1 may be 0.14 cut short, or a wrong answer that happens to be round.
         is_coarse = got.any() and _rounds(got, want, 1)
+        unless = f" (If you rounded, give at least {self.digits} decimals.)" if is_coarse else ""
         is_percentage = got.any() and abs(want).max() <= 1 and self._is_near(got / 100, want, 2)
         if len(named) == 1:
-            unless = f" (Or, if you only rounded, give {more}.)" if is_coarse else ""
             return f"{LIKELY_SLIP} {named[0]}{OR_A_PERCENTAGE if is_percentage else unless}"
-        if is_coarse:
-            return (
-                f"{NOT_YET} That is right as far as it goes, but has too few digits. Give {more}."
-            )
-        return f"{NOT_YET} {PERCENTAGE if is_percentage else f'Hint: {self.hint}'}"
+        return f"{NOT_YET} {PERCENTAGE if is_percentage else f'Hint: {self.hint}{unless}'}"
 
     def _is_near(self, got: Floats, want: Floats, digits: int) -> bool:
-        return agree(got, want, self.tolerance) or _rounds(got, want, digits)
+        within = min(self.tolerance, 10**-digits / 2) - EXACT
+        return agree(got, want, within) or _rounds(got, want, digits)
 
     @cached_property
     def _trials(self) -> list[tuple[Case, Any]]:
@@ -98,7 +99,8 @@ class Exercise:
         result = cache(lambda at: answer(*cases[at]))
 
         def gives(at: int, want: Any, scale: float = 1) -> bool:
-            return agree(numbers(result(at)) / scale, numbers(want), self.tolerance)
+            got = decisions(result(at), 1)[0] if isinstance(want, bool) else result(at)
+            return agree(numbers(got) / scale, numbers(want), self.tolerance)
 
         wrong = next((at for at in positions if not gives(at, wanted[at])), None)
         if wrong is None:
@@ -131,3 +133,93 @@ def _rounds(got: Floats, want: Floats, fewest: int) -> bool:
     """Return whether each value is the wanted one, rounded to ``fewest`` decimals or more."""
     roundings = np.array([want.round(decimals) for decimals in range(fewest, 10)])
     return got.shape == want.shape and bool((abs(roundings - got) < EXACT).any(axis=0).all())
+
+
+@dataclass(frozen=True)
+class Goal:
+    """One thing that an answer achieved, and the bar for it. ``advice`` is shown on a miss."""
+
+    name: str
+    value: float
+    at_most: float = math.inf
+    at_least: float = -math.inf
+    advice: str = ""
+    digits: int = 3
+
+    @property
+    def is_met(self) -> bool:
+        """Whether the value clears the bar."""
+        return bool(self.at_least <= self.value <= self.at_most)
+
+    def __str__(self) -> str:
+        bars = {"at least": self.at_least, "at most": self.at_most}
+        bars = {words: bar for words, bar in bars.items() if math.isfinite(bar)}
+        # A narrow miss must not be printed as the bar itself.
+        is_narrow = any(abs(self.value - bar) < 10**-self.digits for bar in bars.values())
+        digits = self.digits + 2 * (is_narrow and not self.is_met)
+        goal = " and ".join(f"{words} {bar:.{digits}f}" for words, bar in bars.items())
+        advice = "" if self.is_met else self.advice
+        return f"{self.name}: {self.value:.{digits}f} (the goal is {goal}). {advice}".strip()
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Data, and a judge that turns an answer into goals. Any route that meets them all is right.
+
+    ``data()`` is what ``problem_data`` hands to the learner. With ``is_function``, the judge is
+    given the learner's function, and calls it on rows of its own.
+    """
+
+    judge: Callable[[Any], Sequence[Goal]]
+    data: Callable[[], Any] | None = None
+    is_function: bool = False
+
+    def mark(self, answer: Any) -> str:
+        """Return the feedback on an answer."""
+        return feedback(self._mark, answer, is_function=self.is_function)
+
+    def _mark(self, answer: Any) -> str:
+        goals = self.judge(answer)
+        verdict = RIGHT if all(goal.is_met for goal in goals) else NOT_YET
+        return "\n".join([verdict, *map(str, goals)])
+
+
+def score_goal(
+    name: str, metric: Callable[..., float], labels: ArrayLike, answer: Any, *, at_most: float
+) -> Goal:
+    """Return the goal of scoring well on hidden labels. A miss is told what the answer shows."""
+    y = np.asarray(labels)
+    p = probabilities(answer, len(y))
+    with caught_warnings():
+        repaired = PlattScaling().fit(p, y).predict(p)
+    correlation = np.corrcoef(p, y)[0, 1] if np.ptp(p) else 0
+    if not np.ptp(p):
+        advice = "You gave every row the same probability."
+    elif abs(correlation) < 3 / np.sqrt(len(y)):  # three standard errors
+        advice = "Yours say next to nothing about these rows. Are they in the rows' order?"
+    elif correlation < 0:
+        advice = "Yours are high where they should be low. Are they the chance of the opposite?"
+    elif metric(y, repaired) <= at_most:
+        advice = "Yours rank the rows well enough, but they are not calibrated."
+    else:
+        advice = "Even Platt scaling would leave yours short: they must rank the rows better."
+    return Goal(name, metric(y, p), at_most=at_most, advice=advice)
+
+
+# Random arguments, for the drills that try a learner's function.
+
+
+def one_probability(rng: np.random.Generator) -> tuple[float]:
+    """Return a plain number between 0 and 1, short enough to check by hand."""
+    return (round(rng.uniform(0.001, 0.999), 3),)
+
+
+def some(rng: np.random.Generator, low: float, high: float, size: int | None = None) -> Floats:
+    """Return an array of two to eight numbers, or of ``size``."""
+    return rng.uniform(low, high, size or rng.integers(2, 9)).round(3)
+
+
+def labels_and_p(rng: np.random.Generator) -> tuple[Integers, Floats]:
+    """Return a few labels, and as many probabilities."""
+    p = some(rng, 0.001, 0.999)
+    return rng.integers(2, size=len(p)), p

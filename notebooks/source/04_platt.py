@@ -378,7 +378,7 @@ for customer, suited in ((small_customer, PlattScaling), (large_customer, Isoton
             my_repair(customer, raw_p), suited().fit(customer.p, customer.label).predict(raw_p)
         )
 
-from calib_helpers.exercises.catalogue import EXERCISES
+from calib_helpers.exercises import EXERCISES
 
 
 def cautious_repair(labelled, new_p):

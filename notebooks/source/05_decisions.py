@@ -434,7 +434,7 @@ p_spam = shift_base_rate(as_if_balanced, old=labelled_rate, new=spam_rate)
 my_removals = p_spam > cost_threshold(false_yes=8, false_no=2)
 
 # %% tags=["claims"]
-from calib_helpers.exercises.catalogue import EXERCISES
+from calib_helpers.exercises import EXERCISES
 
 bills_of = [EXERCISES["05.4"].judge(as_if_balanced > cut)[0].value for cut in (0.8, 1)]
 assert bills_of[0] > bills_of[1]

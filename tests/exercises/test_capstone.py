@@ -8,10 +8,9 @@ import pytest
 
 from calib_helpers import PerKindScaling, PlattScaling, cost_threshold, shift_base_rate, sigmoid
 from calib_helpers._validation import caught_warnings
-from calib_helpers.exercises import capstone_case
+from calib_helpers.exercises import EXERCISES, capstone_case
 from calib_helpers.exercises.answers import NOT_ATTEMPTED, NOT_YET, RIGHT
 from calib_helpers.exercises.capstone import solved_case
-from calib_helpers.exercises.catalogue import EXERCISES
 from tools.lessons.build import NOTEBOOKS, tag_of
 
 SEEDS = range(1, 21)
@@ -107,10 +106,11 @@ def test_a_seed_that_is_no_whole_number_is_refused(seed):
     [
         ("16.1", (" Lean", "RETURNS"), RIGHT),
         ("16.1", ("No_Signal", "returns"), "What it is: no."),
+        ("16.1", ("under-confident", "returns"), "What it is: no."),
         ("16.1", ("lean", ...), NOT_ATTEMPTED),
         ("16.1", ("returns", "lean"), "We want one of 'overconfident'"),
         ("16.3", ("scores",), "We want one of 'yeses'"),
-        ("16.4", ([True] * 3000,), "We want 6,000 numbers, and got 3,000."),
+        ("16.4", ([True] * 3000,), "We want 6,000 answers, and got 3,000."),
         ("16.4", ([0.3] * 6000,), "We want decisions"),
         ("16.4", ([True] * 6000,), "always saying yes"),
     ],

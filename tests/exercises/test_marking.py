@@ -3,14 +3,15 @@
 import re
 import sys
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from calib_helpers import TemperatureScaling, log_loss
-from calib_helpers.datasets import load_yes_no
-from calib_helpers.exercises import check, problem_data
+from calib_helpers import TemperatureScaling, brier, log_loss, logit, sigmoid
+from calib_helpers.datasets import load_yes_no, simulate_yes_no
+from calib_helpers.exercises import EXERCISES, check, problem_data
 from calib_helpers.exercises.answers import (
     LIKELY_SLIP,
     NOT_ATTEMPTED,
@@ -21,9 +22,7 @@ from calib_helpers.exercises.answers import (
     decisions,
     probabilities,
 )
-from calib_helpers.exercises.catalogue import EXERCISES
-from calib_helpers.exercises.marking import Exercise
-from calib_helpers.exercises.problems import Goal, Problem
+from calib_helpers.exercises.marking import Exercise, Goal, Problem, score_goal
 from tests.downloads import skip_without_its_download
 
 DRILLS = [number for number, task in EXERCISES.items() if isinstance(task, Exercise)]
@@ -63,8 +62,8 @@ def double_in_place(x):
         (lambda x: None, "`return` missing"),
         (lambda x: x.nothing, "raised AttributeError"),
         (lambda x: sys.exit(), "raised SystemExit"),
-        (lambda x: sigmoid(x), "`sigmoid`, which is not defined"),  # noqa: F821
-        (lambda x: sigmoid(x), "run the cells above"),  # noqa: F821
+        (lambda x: softmax(x), "`softmax`, which is not defined"),  # noqa: F821
+        (lambda x: softmax(x), "run the cells above"),  # noqa: F821
         ([4, 6], "Pass the function itself"),
     ],
 )
@@ -77,7 +76,7 @@ def test_feedback_on_a_function(answer, feedback):
     [
         ((0.56, 0.556, [5 / 9], pd.Series([5 / 9]), np.float32(5 / 9), "0.56"), RIGHT),
         ((56, 55.6, 500 / 9, "56%"), "percentage"),
-        ((0.6,), "too few digits"),
+        ((0.6,), "Hint: Divide. (If you rounded, give at least 2 decimals.)"),
         ((1.8,), "upside down."),
         ((0.55, 0.57, 1.801, 0, 1, np.nan), "Hint: Divide."),
         (([0.5, 0.6],), "We want one number, and got 2."),
@@ -118,7 +117,7 @@ def test_every_slip_is_told_from_the_answer_and_from_the_other_slips(number):
     for message, slip in drill.slips.items():
         feedback = drill.mark(slip if drill.is_function else slip())
         assert feedback.startswith(f"{LIKELY_SLIP} {message}")
-        if not (drill.is_function or drill.retired):
+        if not drill.is_function:
             assert drill.mark(np.round(slip(), drill.digits)) != RIGHT, "ask for more digits"
     if drill.is_function:
         assert drill.draw, "a function is tried on many inputs"
@@ -131,22 +130,33 @@ def test_every_slip_is_told_from_the_answer_and_from_the_other_slips(number):
     [
         ("05.2", lambda p: 3 if 0.6 < p <= 0.8 else min(20 * (1 - p), 5 * p), NOT_YET),
         ("09.2", lambda first, second: second.max(), NOT_YET),
-        ("10.2", lambda y, p: abs(p.mean() - y.mean()), "keep the sign"),
         ("11.2", lambda delivered, today: (today - delivered).days > 30, "expected True"),
         ("11.2", lambda delivered, today: (today - delivered).days <= 20, "expected True"),
-        ("11.3", lambda y, p: y.mean() < 0.5, NOT_YET),
-        ("09.3", lambda table: len(table[table.high < 0]), RIGHT),
-        ("09.3", lambda table: len(table.query("high < 0")), RIGHT),
-        ("06.3", 0.168, RIGHT),
-        ("09.1", 0.29, RIGHT),
         ("12.2", 0.92, RIGHT),
-        ("12.2", 0.9, "if you only rounded"),
+        ("12.2", 0.9, "If you rounded"),
+        ("06.2", 0.232, RIGHT),
+        ("06.2", 0.233, NOT_YET),
+        ("08.2", [0.67] * 3 + [0.25] * 4 + [1], RIGHT),
+        ("08.2", [0.66] * 3 + [0.25] * 4 + [1], NOT_YET),
+        ("11.2", lambda delivered, today: "Yes" if (today - delivered).days < 31 else "no", RIGHT),
+        ("11.2", lambda delivered, today: "yes" if (today - delivered).days < 30 else "no", "30th"),
         ("01.1", 0.35 / 0.70, "leaving a spelling out"),
         ("02.2", lambda y, p: -np.log2(np.where(y == 1, p, 1 - p)).mean(), "natural logarithm"),
     ],
 )
 def test_answers_that_are_easily_marked_wrongly(number, answer, feedback):
     assert feedback in EXERCISES[number].mark(answer)
+
+
+@pytest.mark.parametrize("number", [n for n in DRILLS if not EXERCISES[n].is_function])
+def test_a_near_miss_is_not_right_nor_called_right(number):
+    drill = EXERCISES[number]
+    right = np.array(drill.right(), dtype=float)
+    last_digit = 10**-drill.digits
+    misses = [right.round(drill.digits) + step for step in (last_digit, -last_digit)]
+    misses += [right.round(1)] if (right.round(1) != right.round(drill.digits)).any() else []
+    for miss in misses:
+        assert drill.mark(miss).startswith(NOT_YET) and "is right as" not in drill.mark(miss)
 
 
 def test_a_fit_on_the_test_set_is_refused():
@@ -175,12 +185,34 @@ def mean_of(read):
         (probabilities, [0.1, np.nan], "NaN"),
         (probabilities, [0.1], "We want 2 numbers, and got 1."),
         (decisions, ["Yes", "no"], RIGHT),
+        (decisions, [" no", 1.0], RIGHT),
+        (partial(decisions, yes="remove", no="leave keep"), ["Remove", "keep"], RIGHT),
+        (partial(decisions, yes="remove"), ["remove", "hide"], "'remove', 'no', and got 'hide'"),
+        (decisions, [-1, 0], "We want decisions"),
         (decisions, pd.Series([True, False]), RIGHT),
         (decisions, [0.1, 0.2], "We want decisions"),
     ],
 )
 def test_feedback_on_a_problem(read, answer, feedback):
     assert feedback in mean_of(read).mark(answer)
+
+
+@pytest.mark.parametrize(
+    "change, feedback",
+    [
+        (lambda p, noise: p, RIGHT),
+        (lambda p, noise: np.full(len(p), 0.4), "every row the same"),
+        (lambda p, noise: p[::-1], "in the rows' order"),
+        (lambda p, noise: 1 - p, "the opposite"),
+        (lambda p, noise: sigmoid(logit(p) + 2), "not calibrated"),
+        (lambda p, noise: sigmoid((logit(p) + 3 * noise) / 4), "rank the rows better"),
+    ],
+)
+def test_a_score_that_misses_is_told_the_cause_that_it_shows(change, feedback):
+    rows, noise = simulate_yes_no(2000), np.random.default_rng(1).normal(size=2000)
+    bar = brier(rows.label, rows.p) + 0.01
+    problem = Problem(lambda p: [score_goal("Brier", brier, rows.label, p, at_most=bar)])
+    assert feedback in problem.mark(change(rows.p.to_numpy(), noise))
 
 
 def test_a_problems_data_is_the_learners_to_spoil():
@@ -200,7 +232,7 @@ def test_a_shuffled_series_is_read_by_its_row_numbers(read):
 def test_words_are_read_in_any_case_and_by_their_row_numbers():
     shuffled = pd.Series(["Ask", "NO"], index=[1, 0])
     assert choices(shuffled, 2, ("no", "ask")).tolist() == ["no", "ask"]
-    with pytest.raises(Unmarkable, match="one of 'no', 'ask' for each of 2 rows"):
+    with pytest.raises(Unmarkable, match="one of 'no', 'ask', and got 'maybe'"):
         choices(["no", "maybe"], 2, ("no", "ask"))
 
 

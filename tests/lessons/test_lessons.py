@@ -10,9 +10,9 @@ import pytest
 from nbclient.exceptions import CellExecutionError
 
 from calib_helpers._jupyter import STILL_MARK, WIDGET_VIEW
+from calib_helpers.exercises import EXERCISES
 from calib_helpers.exercises.answers import NOT_ATTEMPTED
-from calib_helpers.exercises.catalogue import EXERCISES
-from calib_helpers.exercises.problems import Problem
+from calib_helpers.exercises.marking import Problem
 from conftest import off_pin
 from tests.downloads import skip_without_its_download
 from tools.lessons.build import NOTEBOOKS, ROOT, SOURCES, STUBS, build, notebook_path, tag_of
@@ -206,10 +206,10 @@ def test_only_throwaway_names_may_repeat(cells, ambiguous):
 
 
 @every_lesson
-def test_a_lesson_sets_all_its_exercises_but_the_retired(source):
+def test_a_lesson_sets_all_its_exercises(source):
     set_here = re.findall(r'^check\("(.+?)"', source.read_text(encoding="utf-8"), re.MULTILINE)
-    own = {n: task for n, task in EXERCISES.items() if n[:2] == source.name[:2]}
-    assert sorted(set_here) == sorted(n for n, task in own.items() if not task.retired)
+    own = [number for number in EXERCISES if number[:2] == source.name[:2]]
+    assert sorted(set_here) == sorted(own)
 
 
 def test_links_between_pages_lead_somewhere():

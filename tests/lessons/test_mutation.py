@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from calib_helpers.exercises.marking import Exercise
-from calib_helpers.exercises.problems import Goal, Problem
+from calib_helpers.exercises.marking import Exercise, Goal, Problem
 from tools.lessons.mutants import mutants
 from tools.lessons.mutation import survivors
 

@@ -8,7 +8,7 @@ import nbformat
 import numpy as np
 import pytest
 
-from calib_helpers.exercises.catalogue import EXERCISES
+from calib_helpers.exercises import EXERCISES
 from calib_helpers.exercises.marking import Exercise
 from tools.classroom import students
 from tools.lessons import pace
@@ -127,7 +127,7 @@ def test_the_guides_answers_are_the_lessons(lesson):
     letters = re.findall(r"\*\*\(([abc])\)\.\*\*", text_of(lesson, "markdown"))
     assert re.findall(r"Quiz: (.*?)\.", section) == ([", ".join(letters)] if letters else [])
     tasks = {name: task for name, task in EXERCISES.items() if name[:2] == number}
-    live = sorted(name for name, task in tasks.items() if not task.retired)
+    live = sorted(tasks)
     assert sorted(re.findall(r"\((\d\d\.\d+)\)", section)) == live
     for name in live:
         if isinstance(tasks[name], Exercise) and not tasks[name].is_function:

@@ -9,7 +9,7 @@ import nbformat
 import pandas as pd
 
 from calib_helpers.exercises import capstone_case
-from calib_helpers.exercises.cases import Case
+from calib_helpers.exercises.capstone import Case
 from tools.classroom.roster import folder_name, read_names, read_rows
 from tools.lessons.build import METADATA
 

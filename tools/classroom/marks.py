@@ -9,8 +9,7 @@ from typing import Any
 import pandas as pd
 
 from calib_helpers.exercises.answers import NOT_ATTEMPTED, RIGHT, Unmarkable, decisions
-from calib_helpers.exercises.capstone import Solved, solved_case
-from calib_helpers.exercises.cases import HandedIn
+from calib_helpers.exercises.capstone import HandedIn, Solved, solved_case
 from calib_helpers.exercises.lesson16 import EXERCISES, cost_table
 from tools.classroom.assignment import case_id, read_key
 from tools.classroom.mystery import mark_calibrator

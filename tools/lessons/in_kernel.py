@@ -6,9 +6,9 @@ import json
 from collections import defaultdict
 from typing import Any
 
+from calib_helpers.exercises import EXERCISES
 from calib_helpers.exercises.answers import LIKELY_SLIP, NOT_YET, RIGHT
-from calib_helpers.exercises.catalogue import EXERCISES
-from calib_helpers.exercises.problems import Problem
+from calib_helpers.exercises.marking import Problem
 from calib_helpers.widgets.explorer import Explorer
 from tools.lessons.mutation import survivors
 

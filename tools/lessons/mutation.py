@@ -13,8 +13,7 @@ import numpy as np
 import pandas as pd
 
 from calib_helpers.exercises.answers import RIGHT, numbers
-from calib_helpers.exercises.marking import EXACT, Exercise, agree
-from calib_helpers.exercises.problems import Problem
+from calib_helpers.exercises.marking import EXACT, Exercise, Problem, agree
 from tools.lessons.mutants import Mutant, mutants
 
 N_PROBES = 100
