@@ -5,6 +5,7 @@ import io
 import sys
 import warnings
 from collections.abc import Sequence
+from importlib.metadata import version
 
 from calib_helpers._options import as_flags
 from calib_helpers._validation import CalibrationWarning
@@ -16,6 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every console has a ξ
     parser = argparse.ArgumentParser(prog="calib", description="Tools of the calibration course.")
+    parser.add_argument("--version", action="version", version=f"calib {version('calib-helpers')}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in (course, report, apply, check, record):
         command.add_commands(commands)

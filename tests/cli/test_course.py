@@ -6,14 +6,17 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from importlib.metadata import version
 from pathlib import Path, PureWindowsPath
 from unittest.mock import patch
 
+import nbformat
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 
 from calib_helpers._jupyter import START_PAGE
 from calib_helpers.cli import main
+from calib_helpers.cli.course import GIVEN
 from tools.address import BADGE, with_address
 
 ROOT = Path(__file__).parents[2]
@@ -22,7 +25,7 @@ AWKWARD = "Zoe\N{COMBINING DIAERESIS}'s ξ 课程 (1) & 100%"  # macOS writes ac
 
 
 def contents(folder):
-    files = (path for path in folder.rglob("*") if path.is_file())
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name != GIVEN)
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
@@ -53,7 +56,120 @@ def test_a_second_run_keeps_a_learners_work_and_restores_only_what_is_gone(cours
     (course / "notebooks" / "01_logits.ipynb").unlink()
     assert copy_to(course) == 0
     assert contents(course) == before
-    assert "files added: 1;" in capsys.readouterr().out
+    assert "added: 1. Files refreshed: 0." in capsys.readouterr().out
+
+
+def edit(path, change):
+    notebook = nbformat.read(path, 4)
+    change(notebook)
+    nbformat.write(notebook, path)
+
+
+def type_in(path, text):
+    edit(path, lambda notebook: notebook.cells.append(nbformat.v4.new_code_cell(text)))
+
+
+def run_it(notebook):
+    notebook.metadata.language_info.version = "3.14.1"
+    notebook.cells[1].outputs = [nbformat.v4.new_output("stream", text="another output")]
+    notebook.cells.append(nbformat.v4.new_code_cell(""))  # as Shift+Enter on the last cell does
+
+
+@pytest.fixture
+def shipped(tmp_path, monkeypatch):
+    """An installed course that a test can update."""
+    (tmp_path / "installed" / "notebooks").mkdir(parents=True)
+    shutil.copytree(ROOT / "docs", tmp_path / "installed" / "docs")
+    shutil.copy(ROOT / START_PAGE, tmp_path / "installed" / START_PAGE)
+    monkeypatch.setattr("calib_helpers.cli.course.COURSE", tmp_path / "installed")
+    return tmp_path / "installed"
+
+
+@pytest.mark.parametrize("was_run", [False, True])
+def test_an_update_refreshes_what_nobody_typed_in(shipped, course, was_run, capsys):
+    if was_run:
+        edit(course / START_PAGE, run_it)
+    first, names = (shipped / START_PAGE).read_bytes(), set(contents(course))
+    type_in(shipped / START_PAGE, "a correction")
+    (shipped / "docs/glossary.md").write_text("corrected")
+    copy_to(course)
+    assert "refreshed: 2." in capsys.readouterr().out and set(contents(course)) == names
+    assert "a correction" in (course / START_PAGE).read_text(encoding="utf-8")
+    assert (course / "docs/glossary.md").read_text() == "corrected"
+
+    (shipped / START_PAGE).write_bytes(first)  # the correction is taken back
+    copy_to(course)
+    assert (course / START_PAGE).read_bytes() == first
+
+
+def test_new_outputs_reach_an_unopened_lesson_and_leave_a_learners_own(shipped, course):
+    edit(shipped / START_PAGE, run_it)
+    copy_to(course)
+    assert (course / START_PAGE).read_bytes() == (shipped / START_PAGE).read_bytes()
+    edit(course / START_PAGE, run_it)
+    before = contents(course)
+    copy_to(course)
+    assert contents(course) == before
+
+
+def test_work_is_kept_through_every_update_with_the_new_lesson_beside_it(shipped, course, capsys):
+    def update(text):
+        type_in(shipped / START_PAGE, text)
+        copy_to(course)
+        return {p.stem: nbformat.read(p, 4).cells[-1].source for p in course.rglob("*.ipynb")}
+
+    own, new = "00_start_here", "00_start_here_new"
+    type_in(course / START_PAGE, "mine")
+    assert update("first") == {own: "mine", new: "first"}
+    assert re.search(f"{START_PAGE}.*kept.*{new}.ipynb", capsys.readouterr().out)
+    assert update("second") == {own: "mine", new: "second"}
+    type_in(course / "notebooks" / f"{new}.ipynb", "mine too")
+    assert update("third") == {own: "mine", new: "mine too", f"{new}2": "third"}
+
+    (course / "notebooks" / f"{new}2.ipynb").unlink()
+    before = contents(course)
+    copy_to(course)
+    assert contents(course) == before
+
+
+def test_a_folder_from_the_release_that_kept_no_record_is_updated(shipped, tmp_path):
+    shutil.unpack_archive(ROOT / "tests/released/a90165a/course.zip", course := tmp_path / "old")
+    edit(course / START_PAGE, run_it)
+    (course / "docs/report.md").write_text("my notes")
+    type_in(shipped / START_PAGE, "[a](../docs/hosting.md) [b](../docs/report.md)")
+    for name in ("docs/hosting.md", "docs/report.md"):
+        (shipped / name).write_text("corrected")
+    copy_to(course / "old")
+    files = contents(course)
+    assert files[START_PAGE] == (shipped / START_PAGE).read_bytes()
+    assert files["docs/hosting.md"] == files["docs/report_new.md"] == b"corrected"
+    assert files["docs/report.md"] == b"my notes"
+
+
+@pytest.mark.parametrize("inside", [".", "notebooks"])
+@pytest.mark.parametrize("name", ["course", "."])
+def test_run_from_inside_it_finds_the_same_course(course, inside, name, monkeypatch, capsys):
+    before = contents(course.parent)
+    monkeypatch.chdir(course / inside)
+    assert copy_to(name) == 0
+    assert contents(course.parent) == before
+    assert f"is in {course.resolve()}\n" in capsys.readouterr().out
+
+
+def test_a_clone_or_a_students_copy_is_not_written_over(course):
+    (course / "calib_helpers" / "__init__.py").touch()
+    (course / "notebooks" / "01_logits.ipynb").unlink()
+    before = contents(course)
+    copy_to(course)
+    assert contents(course) == before
+    copy_to(course / "mine")
+    assert (course / "mine" / START_PAGE).is_file()
+
+
+def test_the_version(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["--version"])
+    assert capsys.readouterr().out == f"calib {version('calib-helpers')}\n"
 
 
 def test_a_file_in_the_folders_place_is_refused(tmp_path, capsys):
@@ -71,15 +187,16 @@ def test_a_tilde_means_home_even_if_the_shell_left_it(tmp_path, monkeypatch):
     assert (tmp_path / "home" / "course" / START_PAGE).is_file()
 
 
-def test_lab_is_opened_on_the_start_page_with_the_options_given(tmp_path):
+def test_lab_is_opened_in_the_folder_with_the_options_given(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     with patch("jupyterlab.labapp.LabApp.launch_instance") as launch, patch.dict(os.environ):
         assert main(["course", str(tmp_path / AWKWARD), "--port", "9999", "--no-browser"]) == 0
     assert launch.call_args.args[0] == [
         f"--ServerApp.root_dir={(tmp_path / AWKWARD).resolve()}",
-        f"--LabApp.default_url=/lab/tree/{START_PAGE}",
         "--port=9999",
         "--no-browser",
     ]
+    assert Path.cwd().samefile(tmp_path / AWKWARD)  # where a new terminal starts
 
 
 @pytest.fixture(scope="module")

@@ -20,10 +20,11 @@ from tools.lab import jupyter_lab
 
 
 def send(request):
-    """The server announces its address a moment before it listens."""
+    """Return where a request ends up. The server gives its address a moment before it listens."""
     for _ in range(300):
         try:
-            return build_opener(ProxyHandler({})).open(request, timeout=60).close()
+            with build_opener(ProxyHandler({})).open(request, timeout=60) as reply:
+                return urlsplit(reply.url).path
         except URLError as error:
             if not isinstance(error.reason, ConnectionRefusedError):
                 raise
@@ -41,7 +42,8 @@ def test_lab_opens_the_start_page_and_saves_a_slider_as_its_picture(tmp_path):
         announced = urlsplit(address)
         url = announced._replace(path=f"/api/contents/{START_PAGE}").geturl()
         send(Request(url, json.dumps(body).encode(), method="PUT"))
-    assert announced.path == f"/lab/tree/{START_PAGE}"
+        bare = send(announced._replace(path="/").geturl())
+    assert announced.path == bare == f"/lab/tree/{START_PAGE}"
     assert list(json.loads(page.read_text())["cells"][0]["outputs"][0]["data"]) == ["image/png"]
 
 
