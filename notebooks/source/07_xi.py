@@ -1,43 +1,45 @@
 # %% [markdown]
 # # 07 · Which tokens matter: ξ
 #
-# When a model writes out an answer, every token has a **confidence**: the probability that the model gave it. The confidence of the whole response is usually their mean. Here are two responses of smollm2-360m to word problems, one right and one wrong. Deeper shading is more doubt.
+# We asked a model, smollm2-1.7b, which country each of 400 towns is in. Here are two of its responses, one right and one wrong. As in lesson 06, a token's **confidence** is the probability that the model gave it, and deeper shading is more doubt.
 
 # %%
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from calib_helpers.datasets import DOMAINS, load_generated, simulate_responses
+from calib_helpers.datasets import load_generated, simulate_responses
 from calib_helpers.display import show_responses
 from calib_helpers.exercises import check, problem_data
 from calib_helpers.plots import COLORS, use_style
 from calib_helpers.widgets import explore, slider
 
 use_style()
-train = load_generated("sums", "train")
-pair = train[[14, 42]]
-show_responses(pair)
+towns = load_generated("cities", "train")
+peru = towns[16]
+show_responses(towns[[7, 16]])
 
 # %% tags=["claims"]
-assert pair.table.correct.tolist() == [1, 0] and pair.mean_confidence().min() > 0.88
+assert towns.table.correct[7] == 1 and peru.table.answer[0] == "Ecuador"
+assert list(peru.tokens) == ["It", " is", " in", " Peru", "."]
+assert np.delete(peru.confidence, 3).min() > 0.95
 
 # %% [markdown]
-# Both score high, and look at what they have in common. The model is sure of `=`, and of `answer is`, whatever nonsense stands between them. Such tokens are paid full marks for turning up. If we could list them, a calibrator could treat them differently from the rest.
+# Atuntaqui is in Ecuador, and the model half knew that it was guessing: it gave `Peru` only {=peru.confidence[3]:.2f}. Yet the response's mean confidence is {=peru.mean_confidence()[0]:.2f}, because `It`, `is`, `in` and the full stop get full marks just for turning up. We will follow this response, which we call `peru`, through this lesson and the next two.
 #
-# But the vocabulary has 49,152 tokens, and the routine ones change with every prompt. Can we find them automatically, and without labels?
+# You picked out those four **routine** tokens at a glance. If a program could do the same, a calibrator could treat them apart. But the model knows 49,152 tokens, and which of them are routine changes with every prompt. Can we find them automatically, and without labels?
 #
 # **You will learn to**
 #
 # - describe a token by how sure, how steady and how widespread it is;
-# - combine those into five scores, called ξ, and select tokens with them;
+# - combine those into a score, called ξ, and select tokens with it;
 # - test what the selected tokens do, with a control.
 #
 # **Time:** {time}. **Needs:** lessons 01 and 02. Lesson 06 helps, and is not required.
 #
 # ## Three numbers for each token
 #
-# Take three made-up responses, small enough to work by hand.
+# One response cannot tell us what is routine. For that we must compare many. Start with three made-up ones, small enough to work by hand.
 
 # %%
 from calib_helpers.tokens import Responses
@@ -49,15 +51,13 @@ tiny = Responses.from_tokens(
 show_responses(tiny)
 
 # %% [markdown]
-# Follow one token, `It`, through all three. It appears twice, with confidences 0.6 and 0.8.
+# Follow one token, `It`, through all three. It appears twice, with confidences 0.6 and 0.8. We ask three things about it.
 #
-# | It is | Symbol | Meaning | For `It` |
-# |---|---|---|---|
-# | how sure | **μ** (mu) | the mean of its confidences | 0.7 |
-# | how unsteady | **σ** (sigma) | their standard deviation, or typical distance from μ | √((0.1² + 0.1²) / (2 − 1)) = 0.14 |
-# | how widespread | **rfr** | the *response frequency ratio*: the share of responses that contain it (in search engines, *document frequency*) | 2/3 |
+# **How sure is it?** The mean of its confidences is 0.7. We call that **μ** (mu).
 #
-# For σ, square each distance from μ, add them up, divide by one less than the count, and take the root.
+# **How unsteady is it?** Each confidence is 0.1 away from μ. Square those distances, add them up, divide by one less than their count, and take the root: √((0.1² + 0.1²) / 1) = 0.14. That is the standard deviation, **σ** (sigma), a typical distance from the mean.
+#
+# **How widespread is it?** It is in two responses of the three, so 2/3. This share is the **rfr**, short for *response frequency ratio*. (Search engines call it *document frequency*.)
 #
 # ### Exercise 1
 #
@@ -76,20 +76,62 @@ my_mu_and_rfr = [(0.4 + 0.5 + 0.9) / 3, 2 / 3]
 my_mu_and_rfr = [0.6, 3 / 3]
 
 # %% [markdown]
-# For all the tokens at once, make a table with one row per occurrence, and group it. `owner` says which response each belongs to.
+# `token_statistics` does that for every token.
 
 # %%
-steps = pd.DataFrame({"token": list(tiny.tokens), "p": tiny.confidence, "owner": tiny.owner})
-by_hand = steps.groupby("token").p.agg(mu="mean", sigma="std")
-by_hand["rfr"] = steps.groupby("token").owner.nunique() / len(tiny)
-by_hand.round(2)
+from calib_helpers.tokens import token_statistics
+
+token_statistics(tiny)[["mu", "sigma", "rfr"]].round(2)
 
 # %% [markdown]
-# A token seen once has no spread to measure, so its σ is NaN, "not a number". (A space in front of a word is part of its token.)
+# Find the row for `It`, and check our three numbers. A token seen only once has no spread to measure, so its σ is NaN, "not a number". (The space in front of a word is part of its token.)
 #
-# ## Five scores
+# Now for the real thing. Take each of the five tokens of `peru`, and look it up in all 400 responses. In the picture, every dot is one appearance of that token.
+
+# %% tags=["drawing"] alt="Five rows of dots, one for each token of It is in Peru. It, is, in and the full stop each have about 400 dots packed near 1. Peru has a few, spread from low to high."
+fig, ax = plt.subplots(figsize=(8.5, 4))
+for row, token in enumerate(peru.tokens):
+    seen = towns.confidence[towns.is_among([token])]
+    jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(seen))
+    ax.scatter(seen, row + jitter, 12, COLORS["reference"], alpha=0.7)
+    ax.plot([seen.mean()] * 2, [row - 0.38, row + 0.38], color=COLORS["raw"])
+    ax.text(1.04, row, f"{len(seen)} dots, μ = {seen.mean():.2f}", va="center")
+ax.set(yticks=range(5), yticklabels=["It", "is", "in", "Peru", "full stop"], ylim=(4.6, -0.6))
+ax.set(xlim=(0, 1.02), xlabel="Confidence at each appearance. The bar is the mean, μ.")
+ax.set_title("A routine token has many dots, close together, near 1")
+plt.show()
+
+# %% [markdown]
+# All three numbers are in that picture. Where a row's dots lie is μ, how far they scatter is σ, and how many there are gives the rfr. The routine tokens are sure, steady and widespread. `Peru` is none of these.
 #
-# A routine token should be sure, steady and widespread. Callum Koh, whose study this lesson retraces, turns that hunch into five scores. Each is called **ξ** (xi, said "ksy"), with letters for the parts that it uses, and is near 1 for a routine token.
+# ## One score
+#
+# To select tokens we want a single number. Callum Koh, whose study these three lessons retrace, calls his **ξ** (xi, said "ksy"). One version multiplies how sure a token is by how widespread it is:
+#
+# $$\xi_{mr} = \mu \cdot \text{rfr}$$
+#
+# The letters say what went in: *m* for the mean and *r* for the rfr. The product is near 1 only if both parts are. Here it is for our five tokens.
+
+# %%
+town_tokens = token_statistics(towns)
+town_tokens.loc[list(peru.tokens), ["mu", "sigma", "rfr", "xi_mr"]].round(2)
+
+# %% [markdown]
+# A token is **selected**, or *high-ξ*, if its score is at least 0.8. `select_tokens` applies that rule to every token that the model wrote.
+
+# %%
+from calib_helpers.tokens import select_tokens
+
+routine = select_tokens(towns, "mr")
+routine
+
+# %% tags=["claims"]
+assert set(routine) == set(peru.tokens) - {" Peru"}
+
+# %% [markdown]
+# Out of {=len(town_tokens):} different tokens, it has found exactly our four. It never saw a label, and it knows no English.
+#
+# Koh tried five ways of combining the three numbers.
 #
 # | Score | Formula | High when the token is |
 # |---|---|---|
@@ -99,22 +141,9 @@ by_hand.round(2)
 # | ξ_mr | μ · rfr | sure and widespread |
 # | ξ_sr | (1 − 2σ) · rfr | steady and widespread |
 #
-# Why 2σ? A long list of numbers between 0 and 1 has a σ of about 0.5 at the most, so doubling it fills the scale. `token_statistics` makes our table, and adds the scores.
-
-# %%
-from calib_helpers.tokens import select_tokens, token_statistics
-
-FIVE = ["m", "s", "r", "mr", "sr"]
-tiny_table = token_statistics(tiny)
-tiny_table[["mu", "sigma", "rfr", *(f"xi_{xi}" for xi in FIVE)]].round(2)
-
-# %% tags=["claims"]
-assert np.allclose(tiny_table.loc[by_hand.index, by_hand.columns], by_hand, equal_nan=True)
-assert select_tokens(tiny, "mr") == select_tokens(tiny, "sr") == [" is", "."]
-assert " surely" in select_tokens(tiny, "m")
-
-# %% [markdown]
-# A token is **selected**, or *high-ξ*, if its score is at least 0.8. By ξ_mr and ξ_sr that is `is` and the full stop, as you would hope. By ξ_m, `surely` gets in as well, on the strength of one appearance. To keep such flukes out of a larger set, tokens with an rfr under 0.2 are never selected.
+# Why 1 − 2σ? Numbers between 0 and 1 have a σ of about 0.5 at the most, so this runs from 1 for a token that never varies down to 0 for the most erratic.
+#
+# There is one more rule. A token that appeared just once, with a confidence of 0.99, would get a high ξ_m by a fluke. So whatever the score, a token with an rfr under 0.2 is never selected.
 #
 # ### Exercise 2
 #
@@ -140,26 +169,25 @@ def my_xi_sr(sigma, rfr):
 
 
 # %% [markdown]
-# Before the real thing, a test with a known answer. This **simulated** model always writes "The answer is 42.", with one of 90 numbers. We planted four routine tokens, and a good score should find those and no others.
+# ## A harder case
+#
+# On the towns, all five scores select the same four tokens. Most responses are not so tidy. Here is the word problem that opened lesson 06, from a smaller model.
 
 # %%
-simulated = simulate_responses(500)
-for xi in FIVE:
-    print(f"xi_{xi:3}", sorted(select_tokens(simulated, xi)))
+sums = load_generated("sums", "train")
+sum_tokens = token_statistics(sums)
+show_responses(sums[42])
 
 # %% tags=["claims"]
-assert all(sorted(select_tokens(simulated, x)) == [" answer", " is", ".", "The"] for x in FIVE)
+assert all(set(select_tokens(towns, x)) == set(routine) for x in ["m", "s", "r", "sr"])
 
 # %% [markdown]
-# All five find exactly those four.
+# ### Try it: move the border
 #
-# ## A map of the vocabulary
-#
-# Now the model's real responses to 750 word problems, which we made from templates. We will draw each token as a dot, placed by how widespread and how sure it is. First the statistics, and a function to name the dots that matter.
+# The map below has a dot for each token in 750 such responses, placed by how widespread and how sure it is. The curve is where ξ_mr equals the threshold, and tokens beyond it are selected. **Lower the threshold from 0.8. What sort of token comes in next, and would you call it routine?**
 
-# %%
-statistics = token_statistics(train)
-common = statistics[statistics.rfr >= 0.2]
+# %% tags=["drawing"] alt="Tokens plotted by how widespread and how sure they are. A few, such as answer, is and the equals sign, sit in the top right corner beyond the threshold's curve. The digits lie along the top."
+common = sum_tokens[sum_tokens.rfr >= 0.2]
 digits = common[common.index.str.isdigit()]
 IN_WORDS = {" ": "space", ".": "full stop", ",": "comma", " -": "minus"}
 
@@ -173,18 +201,11 @@ def name_dots(ax):
         ax.annotate(IN_WORDS.get(token, token.strip()), (row.rfr, row.mu), spot, arrowprops=line)
 
 
-# %% [markdown]
-# ### Try it: move the border
-#
-# The curve is where ξ_mr equals the threshold, and tokens beyond it are selected. **Lower the threshold from 0.8. What sort of token comes in next, and would you call it routine?**
-
-
-# %% alt="Tokens plotted by how widespread and how sure they are. A few, such as answer, is and the equals sign, sit in the top right corner beyond the threshold's curve. The digits lie along the top."
 def draw_map(ax, threshold):
-    colors = pd.Series(COLORS["reference"], statistics.index)
+    colors = pd.Series(COLORS["reference"], sum_tokens.index)
     chosen = common.index[common.xi_mr >= threshold]
     colors[chosen] = COLORS["with ξ"]
-    for dots, marker in ((statistics.drop(digits.index), "o"), (digits, "s")):
+    for dots, marker in ((sum_tokens.drop(digits.index), "o"), (digits, "s")):
         ax.scatter(dots.rfr, dots.mu, 18, colors[dots.index], marker=marker)
     border = np.linspace(threshold, 1.03)
     ax.plot(border, threshold / border, color=COLORS["with ξ"], linewidth=1)
@@ -192,115 +213,91 @@ def draw_map(ax, threshold):
     ax.set(xlim=(-0.02, 1.27), ylim=(0, 1.08), xticks=np.arange(6) / 5)
     ax.set(xlabel="Widespread: rfr", ylabel="Sure: μ")
     ax.set_title(
-        f"{len(chosen)} selected tokens are {train.is_among(chosen).mean():.0%} of the text"
+        f"{len(chosen)} selected tokens are {sums.is_among(chosen).mean():.0%} of the text"
     )
 
 
-explore(draw_map, threshold=slider(np.arange(0.3, 0.96, 0.05), start=0.8, label="Threshold"))
+explore(draw_map, threshold=slider(np.arange(0.3, 0.96, 0.1), start=0.8, label="Threshold"))
 
 # %% tags=["claims"]
-at_08, at_05 = select_tokens(train, "mr"), select_tokens(train, "mr", threshold=0.5)
+at_08, at_05 = select_tokens(sums, "mr"), select_tokens(sums, "mr", threshold=0.5)
 assert {" answer", " is", " =", ".", " "} <= set(at_08) and not any(map(str.isdigit, at_08))
 newcomers = set(at_05) - set(at_08)
-assert set(select_tokens(train, "mr", threshold=0.75)) - set(at_08) == {" The"}
-assert sum(map(str.isdigit, newcomers)) > len(newcomers) / 2
+assert " The" in newcomers and sum(map(str.isdigit, newcomers)) > len(newcomers) / 2
 
 # %% [markdown]
 # <details><summary>What you should find</summary>
 #
-# At 0.8 it is the scaffolding: `answer`, `is`, `=`, the full stop, and the lone space that comes before a number. Of {=len(statistics):} different tokens, those {=len(at_08):} are {=train.is_among(at_08).mean():.0%} of the text. Next comes `The`, and then the digits. Many are copied from the question or from the step before, which is easy to be sure of, and yet the answer is made of them. ξ judges a token by its spelling, and cannot tell a copied 5 from a computed one.
+# At 0.8 the selection is routine enough: `answer`, `is`, `=`, the full stop, and the lone space that comes before a number. Next come `The` and the digits. Many digits are copied from the question, which is easy to be sure of. But the answer is made of digits too, so they are far from routine. ξ judges a token by its spelling, and cannot tell a copied 5 from a computed one.
 #
 # </details>
 #
-# The five scores agreed on the simulated model. Here is how many tokens each selects in real responses, to our word problems and to two other families of question.
+# ## Do they hold the confidence up?
+#
+# Back to the towns. Koh claims that high-ξ tokens are what drive a response's confidence. His test is **zeroing**: set their confidences to 0, and watch the mean fall. Taking a part away to see what it did is called an *ablation*. `is_among` marks the tokens to take.
 
 # %%
-trains = {domain: load_generated(domain, "train") for domain in DOMAINS}
-counts = {d: {f"xi_{x}": len(select_tokens(t, x)) for x in FIVE} for d, t in trains.items()}
-pd.DataFrame(counts).T
+marked = peru.is_among(routine)
+zeroed = np.where(marked, 0, peru.confidence)
+print(zeroed.round(2))
+print(f"the mean falls from {peru.confidence.mean():.2f} to {zeroed.mean():.2f}")
+
+# %% [markdown]
+# That looks convincing. But zero four of the five numbers in *any* average, and it will fall. An experiment needs a **control**: the same treatment, with the interesting part left out. Ours zeroes just as many tokens, chosen at random. To choose them, we shuffle the marks.
+
+# %%
+shuffled = np.random.default_rng(0).permutation(marked)
+print(np.where(shuffled, 0, peru.confidence).round(2))
 
 # %% tags=["claims"]
-assert min(counts["reading"].values()) == 0 and counts["sums"]["xi_m"] > 2 * counts["sums"]["xi_mr"]
-assert set("0123456789") <= set(select_tokens(train, "m"))
+assert shuffled[3] and shuffled.sum() == 4
 
 # %% [markdown]
-# They are far from agreeing. ξ_m takes every digit. And the short, varied responses to reading questions have hardly any scaffolding, so some scores select nothing at all.
+# This time the survivor is a different token, and the mean has collapsed all the same. Only the gap between the two falls can be credited to ξ's choice.
 #
-# ## Zeroing
-#
-# Do the high-ξ tokens really hold the confidence up? Koh's experiment is to set their confidences to 0 and watch the mean fall. Taking a part away to see what it did is called an *ablation*. `is_among` marks those tokens, and `mean_confidence` averages whatever values it is given.
-
-# %%
-high = select_tokens(train, "mr")
-without_high = train.mean_confidence(np.where(train.is_among(high), 0, train.confidence))
-print(f"{train.mean_confidence().mean():.3f} falls to {without_high.mean():.3f}")
-
-# %% [markdown]
-# That looks convincing. But zero about a third of the numbers in *any* average and it will fall. An experiment needs a **control**: the same treatment, with the interesting part left out. Ours zeroes just as many tokens in each response, chosen at random.
-#
-# **Guess now, and write it down:** zeroing the high-ξ tokens cost {=train.mean_confidence().mean() - without_high.mean():.2f}. How much will the control cost?
-#
-# To make the control, shuffle the marks within a response. Here it is on the wrong response from the top of the lesson, with a block for each zeroed token.
-
-# %%
-jackets = train[42]
-marked = jackets.is_among(high)
-shuffled = np.random.default_rng(0).permutation(marked)
-for name, hit in {"high ξ": marked, "control": shuffled}.items():
-    print(f"{name:8}", "".join(np.where(hit, "▒", jackets.tokens)))
-
-# %% [markdown]
-# The first line loses its scaffolding. The second loses as many tokens, wherever they happened to fall. Only the gap between their two falls in confidence can be credited to the scaffolding.
-#
-# `zeroing` does both to every response, and returns each one's mean confidence `before`, `zeroed` and under the `control`. We also run it on the *low-ξ* tokens, those that score 0.2 or less, which have a control of their own.
+# `zeroing` does both to every response, and returns each one's mean confidence. **Guess first: how much of the fall will the control match? A quarter, a half, or nearly all?**
 
 # %%
 from calib_helpers.tokens import zeroing
 
-low = statistics.index[statistics.xi_mr <= 0.2]
-means = pd.DataFrame({"high ξ": zeroing(train, high).mean(), "low ξ": zeroing(train, low).mean()})
-falls = (means.loc["before"] - means.loc[["zeroed", "control"]]).T
-falls.columns = ["those tokens", "as many random tokens"]
+means = zeroing(towns, routine).mean()
+print(means.round(2).to_string())
+
+# %% tags=["claims"]
+falls = means["before"] - means[["zeroed", "control"]]
+assert 0.9 < falls["control"] / falls["zeroed"] < 1
+
+# %% [markdown] tags=["reveal"]
+# Nearly all. Zeroing the high-ξ tokens costs {=falls["zeroed"]:.2f}, and zeroing as many random ones costs {=falls["control"]:.2f}. So the high-ξ tokens do make up most of the mean, but chiefly because there are so many of them. Without the control, we would have thought that we had found something more.
 
 # %% [markdown]
-# Have your guess ready, and run the next cell.
+# ## Do they know anything?
+#
+# For calibration there is a better question. Is a token any less sure when its response is wrong? Now, for the first time, we use the labels. `towns.owner` says which response each token belongs to, so we can mark every token by how its response turned out.
 
-# %% alt="Bars for the fall in mean confidence. Zeroing high-ξ tokens lowers it only a little more than zeroing as many random tokens. Zeroing low-ξ tokens lowers it a little less than its control."
-bars = falls.plot.bar(rot=0, color=[COLORS["with ξ"], COLORS["reference"]])
-for group in bars.containers:
-    bars.bar_label(group, fmt="%.2f")
-bars.margins(y=0.12)
-bars.set(ylabel="Fall in mean confidence", title="Zeroing random tokens does nearly as much")
+# %%
+by_token = pd.DataFrame({"p": towns.confidence, "is_routine": towns.is_among(routine)})
+by_token["correct"] = towns.table.correct.to_numpy()[towns.owner]
+token_means = by_token.groupby(["is_routine", "correct"]).p.mean()
+
+# %% tags=["drawing"] alt="Two pairs of bars. High-ξ tokens average about 0.99 in right and wrong responses alike. The other tokens average about 0.8 in right responses and under 0.5 in wrong ones."
+fig, ax = plt.subplots()
+for correct, name, shift in ((1, "right", -0.19), (0, "wrong", 0.19)):
+    heights = [token_means[True, correct], token_means[False, correct]]
+    bars = ax.bar(np.arange(2) + shift, heights, 0.36, color=COLORS[name])
+    ax.bar_label(bars, [f"{name}\n{height:.2f}" for height in heights])
+ax.set(xticks=[0, 1], xticklabels=["High-ξ tokens", "All other tokens"], ylim=(0, 1.18))
+ax.set(
+    ylabel="Mean confidence", title="On the towns, the signal is in the tokens that ξ leaves out"
+)
 plt.show()
 
 # %% tags=["claims"]
-assert np.isclose(means["high ξ"]["zeroed"], without_high.mean())
-assert 0.28 < train.is_among(high).mean() < 0.38
-assert 0.9 < falls.iloc[0, 1] / falls.iloc[0, 0] < 1 and falls.iloc[1, 0] < falls.iloc[1, 1]
-
-# %% [markdown] tags=["reveal"]
-# The control costs {=falls.iloc[0, 1]:.2f}, which is {=falls.iloc[0, 1] / falls.iloc[0, 0]:.0%} of the fall. It could hardly have been otherwise: the average token has a confidence of {=train.confidence.mean():.2f}, and none can have more than 1.
-#
-# Zeroing the high-ξ tokens does cost more than zeroing the low-ξ ones, {=falls.iloc[0, 0]:.2f} against {=falls.iloc[1, 0]:.2f}, but mostly because there are more of them. Zeroing measures how *many* tokens were zeroed, and little else.
+assert abs(token_means[True, 1] - token_means[True, 0]) < 0.01
+assert token_means[False, 1] - token_means[False, 0] > 0.3
 
 # %% [markdown]
-# For calibration, a better question is whether a token's confidence *differs* between right and wrong responses.
-
-# %%
-was_right = train.table.correct.to_numpy()[train.owner]  # each token takes its response's label
-sort = np.where(train.is_among(high), "high ξ", "all others")
-outcome = np.where(was_right, "in right responses", "in wrong responses")
-split = pd.Series(train.confidence).groupby([sort, outcome]).mean().unstack()
-split.round(3)
-
-# %% tags=["claims"]
-gap = split.iloc[:, 0] - split.iloc[:, 1]
-assert 0 < gap["high ξ"] < 0.7 * gap["all others"]
-in_logits = np.log(split / (1 - split)).diff(axis=1).iloc[:, 1]
-assert np.ptp(in_logits) < 0.05
-
-# %% [markdown]
-# In wrong responses the high-ξ tokens lose less than the others, as the hunch would have it. But so close to 1, probabilities move little anyway: turned into logits, both means fall by about {=-in_logits.mean():.1f}. Unlike the simulated scaffolding, the real sort seems to know something, if only which questions are hard. Whether it pays to treat it apart is a question for an experiment. Lesson 08 runs one on these sums, and lesson 09 gives the verdict, on other questions and a larger model.
+# The high-ξ tokens are as sure in wrong responses as in right ones. The others, which are mostly the countries' names, drop by {=token_means[False, 1] - token_means[False, 0]:.2f}. So ξ has split the tokens into those that carry the signal and those that dilute it. The next lesson puts that split to work.
 #
 # ## Problem: the log without words
 #
@@ -357,8 +354,8 @@ my_p = log.mean_confidence(log.confidence * kept) / log.mean_confidence(kept)
 # ## Summary
 #
 # - Over many responses, a token has a mean confidence μ, a spread σ, and a share of responses rfr. None of them needs a label.
-# - The five ξ scores combine those. A token with ξ ≥ 0.8 and rfr ≥ 0.2 is selected.
-# - What is selected depends on the score and on the questions, and may be nothing.
+# - A ξ score combines those. A token with ξ ≥ 0.8 and rfr ≥ 0.2 is selected. In "It is in Peru.", that is every token but `Peru`.
+# - ξ goes by spelling, so in longer responses it can select tokens that matter.
 # - Zeroing high-ξ tokens lowers confidence, and so does zeroing any tokens. An ablation needs a control.
 #
 # ## Which is true?
@@ -389,18 +386,63 @@ my_p = log.mean_confidence(log.confidence * kept) / log.mean_confidence(kept)
 #
 # ## Going further
 #
-# ### Two formulas with one name
+# ### A test with a known answer
 #
-# Koh's text prints ξ_sr as σ · rfr, and his code computes (1 − 2σ) · rfr. We follow the code. Here is why.
+# Before you trust a method, try it where you know what it should find. This **simulated** model always writes "The answer is 42.", with one of 90 numbers. We planted four routine tokens, and a good score should find those and no others.
 
 # %%
-both_forms = statistics[["xi_sr", "xi_sr_printed"]]
-both_forms.agg(["idxmax", lambda scores: round(scores.max(), 2)]).set_axis(
-    ["top token", "its score"]
-)
+FIVE = ["m", "s", "r", "mr", "sr"]
+simulated = simulate_responses(500)
+for xi in FIVE:
+    print(f"xi_{xi:3}", sorted(select_tokens(simulated, xi)))
 
 # %% tags=["claims"]
-assert both_forms.xi_sr_printed.max() < 0.25 and select_tokens(train, "sr_printed") == []
+assert all(sorted(select_tokens(simulated, x)) == [" answer", " is", ".", "The"] for x in FIVE)
+
+# %% [markdown]
+# All five do. On real responses they can part ways. Here is how many tokens each selects in the word problems, and in lesson 06's reading questions.
+
+# %%
+reading = load_generated("reading", "train")
+for xi in FIVE:
+    print(
+        f"xi_{xi:3} sums {len(select_tokens(sums, xi)):2}, reading {len(select_tokens(reading, xi))}"
+    )
+
+# %% tags=["claims"]
+assert min(len(select_tokens(reading, x)) for x in FIVE) == 0
+assert set("0123456789") <= set(select_tokens(sums, "m"))
+
+# %% [markdown]
+# On the sums, ξ_m takes every digit. The responses to reading questions are short and varied, with hardly any routine tokens, so some scores select nothing at all.
+#
+# ### Zeroing the low-ξ tokens
+#
+# Koh compares his zeroing with that of the *low-ξ* tokens, which score 0.2 or less. Here are both on the sums, each with its own control.
+
+# %%
+high = select_tokens(sums, "mr")
+low = sum_tokens.index[sum_tokens.xi_mr <= 0.2]
+both = pd.DataFrame({"high ξ": zeroing(sums, high).mean(), "low ξ": zeroing(sums, low).mean()})
+both.round(2)
+
+# %% tags=["claims"]
+assert both["high ξ"]["zeroed"] < both["low ξ"]["zeroed"]
+assert (both.loc["zeroed"] - both.loc["control"]).abs().max() < 0.06
+assert sums.is_among(high).mean() > sums.is_among(low).mean()
+
+# %% [markdown]
+# Zeroing the high-ξ tokens does cost more. But each column ends near its own control, so this too is mostly a count: they are {=sums.is_among(high).mean():.0%} of the text, and the low-ξ ones are {=sums.is_among(low).mean():.0%}.
+#
+# ### Two formulas with one name
+#
+# Koh's text prints ξ_sr as σ · rfr, and his code computes (1 − 2σ) · rfr. We follow the code. To see why, look at the highest score that each gives to any token of the sums.
+
+# %%
+sum_tokens[["xi_sr", "xi_sr_printed"]].max().round(2).to_frame("highest")
+
+# %% tags=["claims"]
+assert sum_tokens.xi_sr_printed.max() < 0.25 and select_tokens(sums, "sr_printed") == []
 
 # %% [markdown]
 # The printed form rewards *un*steadiness, and it cannot reach 0.8, since σ cannot. It would select nothing, ever, and no error would tell you so.
@@ -409,10 +451,13 @@ assert both_forms.xi_sr_printed.max() < 0.25 and select_tokens(train, "sr_printe
 #
 # Any function of the statistics table will do. Here is one for tokens that are widespread and *doubtful*.
 
+
 # %%
-doubtful = select_tokens(
-    train, lambda table: (1 - table.mu) * table.rfr, threshold=0.1, min_rfr=0.3
-)
+def doubt(table):
+    return (1 - table.mu) * table.rfr
+
+
+doubtful = select_tokens(sums, doubt, threshold=0.1, min_rfr=0.3)
 doubtful
 
 # %% tags=["claims"]
@@ -429,5 +474,6 @@ assert {" *", " +"} <= set(doubtful)
 # ## Sources
 #
 # - Callum Koh (2024), "How can Token Occurences Calibrate Large Language Model Confidence?" ([github.com/u7122029/text_gen_calibration](https://github.com/u7122029/text_gen_calibration)), for the five scores, the thresholds and the zeroing experiment. The control is our addition.
+# - The towns are from GeoNames. The [data card](../calib_helpers/datasets/data/real.md) has the prompt and the grader.
 #
 # Next: [08 · ξ-calibrators](08_xi_calibrators.ipynb)

@@ -23,6 +23,7 @@ class LanguageModel:
     def __init__(self, name, revision, budget, today):
         revision = revision or os.environ.get("LATEST", "first")
         self.description = {"model": name, "revision": revision, "dtype": "float32"}
+        self.description["date"] = str(today or os.environ.get("TODAY", "2030-01-01"))
 
     def reply(self, chats, max_tokens, measure, tick):
         for job, (prompt,) in chats.items():

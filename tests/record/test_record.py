@@ -1,5 +1,6 @@
 """The recorder's input, journal and command line. test_record_models.py runs real models."""
 
+import gzip
 import json
 import os
 import subprocess
@@ -7,6 +8,7 @@ import sys
 from pathlib import Path
 from random import Random
 
+import numpy as np
 import pytest
 
 from calib_helpers.cli import main
@@ -49,12 +51,29 @@ def test_a_killed_run_resumes_to_the_same_bytes():
     with open("cut.gz.partial", "a") as journal:
         journal.write('{"question": "half a li')
 
-    asked, progress = start("cut.gz", LATEST="a newer revision").communicate()
+    asked, progress = start("cut.gz", LATEST="a newer revision", TODAY="2030-01-02").communicate()
     assert asked.splitlines()[:-1] == QUESTIONS[3:]
     assert "3/6" in progress and "27 tokens" in progress
     assert Path("cut.gz").read_bytes() == Path("whole.gz").read_bytes()
     assert not Path("cut.gz.partial").exists()
     assert load_recording("cut.gz").z.tolist() == [len(question) / 10 for question in QUESTIONS]
+
+
+def test_options_keep_a_logit_each_and_a_label_among_them():
+    start("mine.gz", "--options", "NO, Yes,<think>").communicate()
+    table = load_recording("mine.gz")
+    logits = np.array([[0, len(question) / 10, -1] for question in QUESTIONS])
+    assert table[["z_NO", "z_Yes", "z_<think>"]].to_numpy() == pytest.approx(logits)
+    assert table.p_NO.to_numpy() == pytest.approx(1 / np.exp(logits).sum(axis=1))
+    assert set(table.label) == {"Yes"} and table.mass.to_numpy() == pytest.approx(1, abs=1e-4)
+
+
+def test_a_recording_cut_at_the_end_of_a_line_is_refused():
+    start("mine.gz").communicate()
+    lines = gzip.decompress(Path("mine.gz").read_bytes()).splitlines(keepends=True)
+    Path("mine.gz").write_bytes(gzip.compress(b"".join(lines[:-2])))
+    with pytest.raises(ValueError, match="has 4 rows, and was recorded with 6"):
+        load_recording("mine.gz")
 
 
 def test_resuming_with_other_settings_is_refused():
@@ -78,6 +97,7 @@ def test_a_finished_recording_is_never_overwritten(capsys):
 
 def test_without_the_extra_the_message_says_how_to_get_it(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "torch", None)
+    monkeypatch.delitem(sys.modules, "calib_helpers.record.model", raising=False)
     assert main(["record", "questions.jsonl", "--model", "any", "--output", "new.gz"]) == 1
     assert '".[record]"' in capsys.readouterr().err
 
@@ -129,6 +149,8 @@ def test_prompts():
         (["--samples", "2"], "--samples needs --text"),
         (["--text", "8", "--seed", "1"], "--seed needs --samples"),
         (["--text", "8", "--samples", "0"], "--samples must be a whole number"),
+        (["--options", "A,a"], "two or more different names"),
+        (["--options", "A,B"], "the label 'yes' is not one of A, B"),
         (["--memory", "0"], "--memory is a number of gigabytes above 0"),
     ],
 )

@@ -1,20 +1,39 @@
 """Hold the recorder's own decoding against `transformers.generate`, on tiny random models."""
 
+from datetime import date
+
 import numpy as np
 import pytest
 
 torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
 
-from calib_helpers.record import decoding  # noqa: E402
+from calib_helpers.record import attention, decoding  # noqa: E402
+from calib_helpers.record import model as loading  # noqa: E402
 from calib_helpers.record.attention import bytes_a_token  # noqa: E402
 from calib_helpers.record.model import LanguageModel  # noqa: E402
 from calib_helpers.record.settings import Budget  # noqa: E402
 
 WORDS = ["<end>", "<think>", *(f"w{n}" for n in range(30))]
 COMMON = {"vocab_size": len(WORDS), "hidden_size": 32, "num_hidden_layers": 2, "eos_token_id": 0}
-COMMON |= {"bos_token_id": 0, "initializer_range": 0.3, "tie_word_embeddings": False}
+COMMON |= {
+    "pad_token_id": None,
+    "bos_token_id": 0,
+    "initializer_range": 0.3,
+    "tie_word_embeddings": False,
+}
 HEADS = {"num_attention_heads": 4, "num_key_value_heads": 2, "intermediate_size": 64}
+LONG_ROPE = {"rope_type": "longrope", "rope_theta": 1e4, "original_max_position_embeddings": 100}
+LONG_ROPE |= {"short_factor": [1.0] * 4, "long_factor": [8.0] * 4}
+DYNAMIC_ROPE = {"rope_type": "dynamic", "rope_theta": 1e4, "factor": 4.0}
 MODELS = {  # and whether they can be decoded together
+    "smollm3": (HEADS | {"no_rope_layer_interval": 2}, True),
+    "phi3": (HEADS, True),
+    "phi3 with LongRoPE": (
+        HEADS | {"rope_parameters": LONG_ROPE, "original_max_position_embeddings": 100},
+        False,
+    ),
+    "llama with dynamic RoPE": (HEADS | {"rope_parameters": DYNAMIC_ROPE}, False),
+    "diffllama": (HEADS, False),
     "llama": (HEADS, True),
     "qwen3": (HEADS | {"head_dim": 16}, True),
     "gpt2": ({"num_attention_heads": 4}, True),
@@ -24,18 +43,20 @@ MODELS = {  # and whether they can be decoded together
 CAP = 20
 
 
-def tiny(kind, folder, template=None, **budget):
+def tiny(kind, folder, template=None, today=None, tokens=None, **budget):
     from tokenizers import Tokenizer, models, pre_tokenizers
 
     words = Tokenizer(models.WordLevel({word: n for n, word in enumerate(WORDS)}))
     words.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
-    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=words, chat_template=template)
+    tokenizer = transformers.PreTrainedTokenizerFast(
+        tokenizer_object=words, chat_template=template, **tokens or {}
+    )
     tokenizer.save_pretrained(folder)
     torch.manual_seed(0)
-    config = transformers.AutoConfig.for_model(kind, **COMMON, **MODELS[kind][0])
+    config = transformers.AutoConfig.for_model(kind.split()[0], **COMMON, **MODELS[kind][0])
     plain = transformers.AutoModelForCausalLM.from_config(config).eval()
     plain.save_pretrained(folder)
-    return LanguageModel(str(folder), None, Budget(**budget)), plain
+    return LanguageModel(str(folder), None, Budget(**{"device": "cpu"} | budget), today), plain
 
 
 def chats():
@@ -110,3 +131,61 @@ def test_thinking_is_turned_off_where_the_template_allows(tmp_path):
     model, _ = tiny("llama", tmp_path, template)
     assert model.tokenizer.apply_chat_template([{"content": "w0"}])["input_ids"] == [2, 1]
     assert model.encode(["w0"], (0, 0)) == [2]
+
+
+def test_a_model_that_fails_the_trial_is_read_in_the_plain_way(tmp_path, monkeypatch):
+    monkeypatch.setattr(attention, "PLAIN_FAMILIES", ("diffllama",))
+    model, plain = tiny("diffllama", tmp_path)
+    assert model._shape is None
+    assert_same_as_generate(model, plain)
+
+
+@pytest.mark.parametrize("declared_by", ["the tokenizer", "the template"])
+def test_a_turn_ends_on_a_token_that_the_generation_config_lacks(declared_by, tmp_path):
+    job, longest = max(
+        replies(tiny("llama", tmp_path / "a")[0], chats()).items(), key=lambda x: len(x[1].tokens)
+    )
+    asked, written = {(0, 0): chats()[job]}, longest.tokens
+    end = WORDS[written[3]]
+    if declared_by == "the tokenizer":
+        model, _ = tiny("llama", tmp_path / "b", tokens={"eos_token": end})
+    else:
+        template = "{{ messages[0].content }}{% for m in messages[1:] %} {{ m.content }} "
+        template += end + " <think>{% endfor %}"
+        model, _ = tiny("llama", tmp_path / "b", template, tokens={"extra_special_tokens": [end]})
+    reply = replies(model, asked)[0, 0]
+    assert (reply.tokens, reply.finish_reason) == (written[: written.index(written[3])], "stop")
+
+
+def test_a_template_is_told_one_date_which_the_header_keeps(tmp_path):
+    template = "{% if strftime_now is defined %}w{{ strftime_now('%y') }}{% endif %} w0"
+    model, _ = tiny("llama", tmp_path, template, today=date(2011, 5, 6))
+    assert model.encode(["w0"], (0, 0)) == [WORDS.index("w11"), WORDS.index("w0")]
+    assert model.description["date"] == "2011-05-06"
+
+
+def test_with_16_bit_weights_the_logits_are_still_worked_out_in_float32(tmp_path, monkeypatch):
+    exact, plain = tiny("llama", tmp_path)
+    plain.bfloat16().save_pretrained(tmp_path)
+    monkeypatch.setattr(loading, "choose_device", lambda asked: "cpu:0")  # takes a GPU's path
+    rough = LanguageModel(str(tmp_path), None, Budget())
+    assert (rough.description["device"], rough.description["dtype"]) == ("cpu:0", "bfloat16")
+    for job, reply in replies(rough, chats(), cap=1).items():
+        logits = torch.tensor(reply.steps[0]["logits"])
+        assert (logits != logits.bfloat16().float()).float().mean() > 0.9
+        expected = replies(exact, {job: chats()[job]}, cap=1)[job].steps[0]["logits"]
+        assert logits.numpy() == pytest.approx(expected, abs=0.5)
+
+
+@pytest.mark.skipif(loading.choose_device(None) == "cpu", reason="needs a GPU")
+@pytest.mark.parametrize("kind", ["llama", "gpt2"])
+def test_a_gpu_is_used_by_default_and_agrees_with_the_cpu(kind, tmp_path):
+    model, plain = tiny(kind, tmp_path, device=None)
+    assert model.description["device"] != "cpu"
+    assert_same_as_generate(model, plain)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without CUDA")
+def test_a_device_that_is_not_there_is_named():
+    with pytest.raises(ValueError, match="no cuda device"):
+        loading.choose_device("cuda")
