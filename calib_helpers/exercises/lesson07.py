@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from calib_helpers._validation import Floats
-from calib_helpers.exercises.answers import probabilities
-from calib_helpers.exercises.marking import Exercise, Goal, Problem, some
+from calib_helpers.exercises.marking import Exercise, Goal, Problem, score_goal, some
 from calib_helpers.metrics import brier
 from calib_helpers.tokens import Responses
 
@@ -36,10 +35,8 @@ def ticket_log(n_responses: int = 1500) -> tuple[Responses, Floats, Floats]:
 
 def judge_ticket_log(answer: Any) -> list[Goal]:
     _, correct, honest = ticket_log()
-    score = brier(correct, probabilities(answer, len(correct)))
     bar = round(brier(correct, honest) + 0.003, 3)
-    advice = "Some wording is still in your confidence. Is just one token left in each response?"
-    return [Goal("Brier score", score, at_most=bar, advice=advice)]
+    return [score_goal("Brier score", brier, correct, answer, at_most=bar)]
 
 
 EXERCISES: dict[str, Exercise | Problem] = {

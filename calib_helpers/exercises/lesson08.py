@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from calib_helpers.exercises.answers import probabilities
-from calib_helpers.exercises.marking import Exercise, Goal, Problem, some
+from calib_helpers.exercises.marking import Exercise, Goal, Problem, score_goal, some
 from calib_helpers.exercises.recorded import generated
 from calib_helpers.metrics import brier
 from calib_helpers.scaling.platt import PlattScaling
@@ -23,10 +22,8 @@ def judge_units(answer: Any) -> list[Goal]:
     train, test = generated("units", "train"), generated("units", "test")
     platt = PlattScaling().fit(train.mean_confidence(), train.table.correct)
     to_beat = brier(test.table.correct, platt.predict(test.mean_confidence()))
-    score = brier(test.table.correct, probabilities(answer, len(test)))
-    advice = f"Response Platt scores {to_beat:.3f}. Are your confidences as bold as they could be?"
-    bar = round(to_beat - 0.001, 3)
-    return [Goal("Brier score on the new responses", score, at_most=bar, advice=advice)]
+    name = f"Brier score, where response Platt has {to_beat:.3f}"
+    return [score_goal(name, brier, test.table.correct, answer, at_most=round(to_beat - 0.001, 3))]
 
 
 EXERCISES: dict[str, Exercise | Problem] = {
