@@ -1,7 +1,7 @@
 """A Jupyter server extension: the start page, sliders saved as stills, and the kernel limit.
 
-A saved widget outlives its kernel and reopens as "model not found". Our sliders carry a
-picture of themselves, so a saved notebook keeps that and drops the widget.
+A saved widget outlives its kernel and reopens as "model not found", and a slider's pictures would
+make a notebook ten times the size. So a saved notebook keeps one picture of each of ours.
 
 A kernel for every lesson needs more than Binder's 2 GB, most of it their own copies of the
 libraries. At its limit, Binder would kill the lesson in hand, or the whole server.
@@ -27,6 +27,7 @@ def keep_stills(notebook: dict[str, Any]) -> None:
         for output in cell.get("outputs", []):
             if output.get("metadata", {}).get(STILL_MARK):
                 output["data"].pop(WIDGET_VIEW, None)
+                output["data"].pop("text/html", None)
 
 
 def _before_save(model: dict[str, Any], **_: Any) -> None:

@@ -3,12 +3,14 @@
 import html
 import textwrap
 from collections.abc import Iterator, Mapping
+from colorsys import hls_to_rgb
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from IPython.display import HTML
+from matplotlib.colors import to_hex
 from numpy.typing import ArrayLike
 
 from calib_helpers._validation import as_probabilities, caught_warnings
@@ -19,6 +21,7 @@ from calib_helpers.tokens.responses import Responses
 __all__ = ["print_warnings", "scorecard", "show_question", "show_responses"]
 
 MOST_SHOWN = 50
+PLAIN = "background-color:transparent;color:inherit;font-family:inherit;font-size:inherit;border:0"
 
 
 def scorecard(y_true: ArrayLike, candidates: Mapping[str, ArrayLike]) -> pd.DataFrame:
@@ -58,11 +61,14 @@ def show_question(row: "pd.Series[Any]") -> None:
     print(f"P(yes):   {row['p']:.3f}")
 
 
-def show_responses(responses: Responses, confidence: ArrayLike | None = None) -> HTML:
+def show_responses(
+    responses: Responses, confidence: ArrayLike | None = None, *, caption: str | None = None
+) -> HTML:
     """Show up to 50 responses with each token shaded: the deeper the colour, the more doubt.
 
     Make it the last line of a cell. A confidence under 0.9 is also written after its token.
-    ``confidence`` replaces the recorded values, as with those of ``predict_tokens``.
+    ``confidence`` replaces the recorded values, as with those of ``predict_tokens``, and
+    ``caption`` goes above, to say which they are.
     """
     if len(responses) > MOST_SHOWN:
         raise ValueError(f"That is too many to read. Pass a few, as in responses[:{MOST_SHOWN}].")
@@ -70,6 +76,8 @@ def show_responses(responses: Responses, confidence: ArrayLike | None = None) ->
         responses.confidence if confidence is None else confidence, "confidence"
     )
     means, tokens, blocks = responses.mean_confidence(values), np.asarray(responses.tokens), []
+    if caption is not None:
+        blocks.append(f"<p><b>{_literal(caption)}</b></p>")
     for position, row in enumerate(responses.table.to_dict("records")):
         own = responses.owner == position
         notes = [f"mean confidence {means[position]:.2f}"]
@@ -83,17 +91,22 @@ def show_responses(responses: Responses, confidence: ArrayLike | None = None) ->
     return HTML("".join(blocks))  # type: ignore[no-untyped-call]
 
 
-def _literal(text: object, style: str = "background:none;color:inherit;font:inherit") -> str:
+def _literal(text: object, style: str = PLAIN) -> str:
     """Escape markup. Inside <code>, a notebook does not read $ as mathematics either."""
     return f'<code style="{style};padding:0;white-space:pre-wrap">{html.escape(str(text))}</code>'
 
 
 def _shaded(token: str, confidence: float) -> str:
-    shade = f"background:hsl(38 100% {100 - 55 * (1 - confidence):.0f}%);color:#000"
-    # Set apart, or in a sum it reads as more digits.
-    apart = "font-style:italic;font-size:70%;opacity:0.7;margin:0 0.4em 0 0.15em"
-    number = f'<sub style="{apart}">{confidence:.2f}</sub>' if confidence < 0.9 else ""
-    return _literal(token.replace("\n", "↵"), shade + ";border:1px solid #ccc") + number
+    # In hex: JupyterLab strips newer CSS from a notebook that it does not yet trust.
+    colour = to_hex(hls_to_rgb(38 / 360, 1 - 0.55 * (1 - confidence), 1))
+    shade = f"background-color:{colour};color:#000;border:1px solid #ccc"
+    shaded = _literal(token.replace("\n", "↵"), shade)
+    if confidence >= 0.9:
+        return shaded
+    # Set apart, or in a sum it reads as more digits. The box keeps it on its token's line.
+    apart = "font-style:italic;font-size:70%;margin:0 0.4em 0 0.15em"
+    number = f'<sub style="{apart}">{confidence:.2f}</sub>'
+    return f'<span style="display:inline-block">{shaded}{number}</span>'
 
 
 @contextmanager

@@ -220,7 +220,7 @@ def test_the_wheel_has_the_lessons_and_nothing_outside_the_package(installed):
     names = contents(installed)
     assert {n for n in names if ".ipynb" in n} == {f"calib_helpers/_course/{n}" for n in LESSONS}
     assert [name for name in names if not name.startswith("calib_helpers")] == []
-    assert {f"calib_helpers/widgets/{name}.js" for name in ("explorer", "upload")} <= {*names}
+    assert {f"calib_helpers/widgets/{name}" for name in ("quiz.html", "upload.js")} <= {*names}
 
 
 @pytest.mark.parametrize("console", ["cp437", "cp1252"])

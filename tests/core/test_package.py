@@ -29,7 +29,7 @@ PUBLIC = {
     "calib_helpers.report": "check_drift diagnose load_calibrator",
     "calib_helpers.tokens": """GRADERS Responses TokenScaling XiResponseScaling calibrator_family
         compare family_table grade joint_intervals select_tokens token_statistics zeroing""",
-    "calib_helpers.widgets": "explore slider upload_button",
+    "calib_helpers.widgets": "calibrate_yourself explore slider upload_button",
 }
 
 

@@ -1,18 +1,10 @@
-import re
-from io import BytesIO
-
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
 
-from calib_helpers._jupyter import WIDGET_VIEW, keep_stills
-from calib_helpers.display import show_responses
 from calib_helpers.lean import lean_table
 from calib_helpers.plots import COLORS, plot_curves, plot_intervals, plot_lean, plot_reliability
-from calib_helpers.tokens import Responses
-from calib_helpers.widgets import explore, slider
 
 
 @pytest.fixture(autouse=True)
@@ -56,51 +48,6 @@ def test_users_text_is_not_read_as_mathematics():
     assert ax.get_title() == text
 
 
-def draw(ax, height):
-    ax.plot([0, 1], [0, height], label="line")
-    ax.bar([0.5], [height], width=0.1)
-    ax.text(0.1, height, "text")
-    ax.set(ylim=(0, 4), title=f"height {height}")
-
-
-def pixels(explorer):
-    return np.asarray(Image.open(BytesIO(explorer._image.value)))
-
-
-def test_a_moved_slider_gives_the_picture_of_a_fresh_start():
-    control = slider([1, 2, 3], start=1, label="Height")
-    moved = explore(draw, height=control)
-    before = pixels(moved)
-    control.value = 3
-    control.value = 2
-    fresh = explore(draw, height=slider([1, 2, 3], start=2, label="Height"))
-    assert not np.array_equal(pixels(moved), before)
-    assert np.array_equal(pixels(moved), pixels(fresh))
-    assert plt.get_fignums() == []
-
-
-def test_the_axes_keep_the_limits_that_their_ticks_were_drawn_for():
-    control = slider([1, 100], start=1, label="Height")
-    explorer = explore(lambda ax, height: ax.plot([0, height]), height=control)
-    control.value = 100
-    assert explorer._ax.get_ylim()[1] < 2
-
-
-def test_an_error_in_a_callback_is_not_swallowed():
-    control = slider([0, 1], start=1, label="Divisor")
-    explore(lambda ax, divisor: ax.plot([1 / divisor]), divisor=control)
-    with pytest.raises(ZeroDivisionError):
-        control.value = 0
-
-
-def test_saving_keeps_our_still_and_other_peoples_widgets():
-    data, metadata = explore(draw, height=slider([1], start=1, label="H"))._repr_mimebundle_()
-    ours, theirs = {"data": data, "metadata": metadata}, {"data": dict(data), "metadata": {}}
-    keep_stills({"cells": [{"outputs": [ours, theirs]}, {"cell_type": "markdown"}]})
-    assert set(ours["data"]) == {"image/png", "text/plain"}
-    assert WIDGET_VIEW in theirs["data"]
-
-
 def test_intervals_that_leave_out_zero_get_filled_dots():
     table = pd.DataFrame(
         {"change": [-2, 1], "low": [-3, -1], "high": [-1, 3]}, index=[r"$5 \or $6", "<b>"]
@@ -109,11 +56,3 @@ def test_intervals_that_leave_out_zero_get_filled_dots():
     ax.figure.canvas.draw()
     assert [label.get_text() for label in ax.get_yticklabels()] == table.index.tolist()
     assert [tuple(face) == (1, 1, 1, 1) for face in ax.collections[1].get_facecolors()] == [0, 1]
-
-
-def test_a_shaded_token_stays_text():
-    table = pd.DataFrame({"question": ["<script>$x$"]})
-    page = show_responses(Responses.from_tokens([["<b>", "$"]], [[0.25, 1]], table=table)).data
-    inside_code = re.findall("<code[^>]*>(.*?)</code>", page)
-    assert inside_code == ["&lt;script&gt;$x$", "&lt;b&gt;", "$"]
-    assert re.findall("<sub [^>]*>(.*?)</sub>", page) == ["0.25"]

@@ -4,20 +4,16 @@ import re
 import shutil
 from pathlib import Path
 
-import jupytext
 import nbformat
 
-from tools.lessons import folds
 from tools.lessons.build import (
-    ANSWERS,
-    FIELD,
     METADATA,
     ROOT,
     SOURCES,
     build,
-    notebook_path,
     tag_of,
 )
+from tools.lessons.saved import as_built
 
 COPIED = ("LICENSE", "pyproject.toml", "environment.yml", "tools/jupyter_extension.json")
 FOR_INSTRUCTORS = ("teaching.md", "changing-a-lesson.md")
@@ -34,7 +30,7 @@ def write_copy(folder: Path) -> str:
     """Write the copy, and return what was done."""
     if folder.exists():
         raise ValueError(f"{folder} exists already. Name a new folder.")
-    lessons = {source: _as_built(source) for source in SOURCES}
+    lessons = {source: as_built(source) for source in SOURCES}
     worked_in = [source for source, notebook in lessons.items() if notebook is None]
     lessons |= {source: build(source, log=lambda _: None) for source in worked_in}
 
@@ -50,32 +46,6 @@ def write_copy(folder: Path) -> str:
         nbformat.write(without_answers(notebook), folder / "notebooks" / f"{source.stem}.ipynb")
     rebuilt = [f"Your changes to {source.stem}.ipynb were left out." for source in worked_in]
     return "\n".join([*rebuilt, f"Wrote the students' copy to {folder}"])
-
-
-def _as_built(source: Path) -> nbformat.NotebookNode | None:
-    """Return a lesson's saved notebook, unless someone has typed in it or removed it."""
-    try:
-        notebook = nbformat.read(notebook_path(source), 4)
-    except (OSError, ValueError):
-        return None
-    unseen = (*ANSWERS, "claims", "reasoning")
-    written = [cell for cell in jupytext.read(source).cells if tag_of(cell) not in unseen]
-    saved = [cell for cell in notebook.cells if tag_of(cell) != "solution"]
-    return notebook if len(written) == len(saved) and all(map(_gives, written, saved)) else None
-
-
-def _gives(written: nbformat.NotebookNode, saved: nbformat.NotebookNode) -> bool:
-    """Return whether the build makes the one cell from the other, whatever values it fills in."""
-    if written.cell_type == "code":
-        return bool(written.source == saved.source)
-    gap = "\0"
-    text = FIELD.sub(gap, written.source).replace("{time}", gap)
-    if tag_of(written) == "hints":
-        text = folds.hints(text)
-    elif tag_of(written) == "reveal":
-        text = folds.reveal(gap + text, [])
-    pattern = "(?s:.*?)".join(map(re.escape, text.replace("<br>", "").split(gap)))
-    return re.fullmatch(pattern, saved.source.replace("<br>", "")) is not None
 
 
 def without_answers(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:

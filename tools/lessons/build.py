@@ -7,12 +7,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 import jupytext
+import nbformat
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from calib_helpers._jupyter import keep_stills
-from tools.lessons import folds
+from calib_helpers._jupyter import STILL_MARK, keep_stills
+from tools.lessons import cache, folds
 from tools.lessons.pace import time_in_words
 
 ROOT = Path(__file__).parents[2]
@@ -43,13 +44,35 @@ def tag_of(cell: NotebookNode) -> str | None:
     return next((tag for tag in tags if tag not in (UNSAVED, DRAWING)), None)
 
 
+def is_live(cell: NotebookNode) -> bool:
+    """Return whether a cell shows something that works in the browser, with no kernel."""
+    return any(
+        STILL_MARK in output.get("metadata", {}) and "text/html" in output.data
+        for output in cell.get("outputs", [])
+    )
+
+
 def build(
     source: Path, *, mutate: bool = False, log: Callable[[str], object] = print
 ) -> NotebookNode:
-    """Execute the lesson. A false claim, a bad solution or a dead slider raises."""
+    """Execute the lesson. A false claim, a bad solution or a faulty slider raises."""
+    notebook = _run(source, mutate, log)
+    keep_stills(notebook)
+    return notebook
+
+
+def live_notebook(source: Path) -> NotebookNode:
+    """Return the lesson with its sliders' pictures, running it only if something has changed."""
+    if (path := cache.path_for(source)).exists():
+        return nbformat.read(path, 4)
+    return _run(source, mutate=False, log=lambda _: None)
+
+
+def _run(source: Path, mutate: bool, log: Callable[[str], object]) -> NotebookNode:
+    cached = cache.path_for(source)  # now, in case the source is edited during the run
     cells = jupytext.read(source).cells
-    setup = new_code_cell(f"__import__('sys').path.append({str(ROOT)!r})")
-    last = ["move_sliders(Out)", *(["mutate_solutions()"] if mutate else []), "print_log()"]
+    setup = new_code_cell(f"__import__('sys').path.append({str(ROOT)!r}); {CHECKS}.watch_sliders()")
+    last = ["check_sliders()", *(["mutate_solutions()"] if mutate else []), "print_log()"]
     closing = new_code_cell("\n".join(f"{CHECKS}.{call}" for call in last))
     run = new_notebook(cells=[setup, *_with_checks(cells), closing], metadata=METADATA)
     with tempfile.TemporaryDirectory() as elsewhere:  # no lesson may depend on its folder
@@ -77,7 +100,10 @@ def build(
             shown[-1].source = folds.solution(solution, reasoning)
     notebook = new_notebook(cells=shown, metadata=METADATA)
     _number_cells(notebook)
-    keep_stills(notebook)
+    for cell in filter(is_live, shown):  # nbval would hold its HTML against the saved still
+        cell.metadata.tags = sorted({*cell.metadata.get("tags", []), UNSAVED})
+    if source in SOURCES:
+        cache.store(cached, nbformat.writes(notebook))
     return notebook
 
 

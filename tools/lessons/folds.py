@@ -1,6 +1,7 @@
 """What a learner has to click to see."""
 
 import re
+from itertools import groupby
 
 from nbformat import NotebookNode
 
@@ -39,5 +40,18 @@ def solution(code: str, reasoning: str = "") -> str:
 
 def reveal(prose: str, outputs: list[NotebookNode]) -> str:
     """Return the answer to a guess: what the cell printed, for those who cannot run it, and why."""
-    printed = "".join(output.get("text") or output.data["text/plain"] + "\n" for output in outputs)
-    return fold(REVEAL, printed and f"```text\n{printed.rstrip()}\n```", prose)
+    parts = []
+    for is_html, group in groupby(outputs, lambda output: "text/html" in output.get("data", {})):
+        if is_html:
+            parts += [_within_markdown(output.data["text/html"]) for output in group]
+        else:
+            printed = "".join(each.get("text") or each.data["text/plain"] + "\n" for each in group)
+            parts.append(f"```text\n{printed.rstrip()}\n```")
+    return fold(REVEAL, *parts, prose)
+
+
+def _within_markdown(markup: str) -> str:
+    """Return a table that Markdown leaves alone, and that scrolls if it is too wide."""
+    markup = re.sub(r"<style.*?</style>|\n *", "", markup, flags=re.DOTALL)
+    markup = markup.replace("$", "<span>&#36;</span>")  # or two prices make a formula
+    return f'<div class="folded-output" style="overflow:auto">{markup}</div>'

@@ -10,6 +10,7 @@ from calib_helpers.exercises import EXERCISES
 from calib_helpers.exercises.answers import LIKELY_SLIP, NOT_YET, RIGHT
 from calib_helpers.exercises.marking import Problem
 from calib_helpers.widgets.explorer import Explorer
+from tools.lessons import sliders
 from tools.lessons.mutation import survivors
 
 solved: dict[str, Any] = {}  # the variables that the latest solution left
@@ -71,19 +72,14 @@ def print_values(fields: list[tuple[str, str]], namespace: dict[str, Any]) -> No
     print(json.dumps([value.replace("-", "\N{MINUS SIGN}") for value in values]))
 
 
-def move_sliders(cell_results: dict[int, Any]) -> None:
-    """Move every slider to both ends and back, now that all the later cells have run."""
-    for explorer in cell_results.values():
-        if not isinstance(explorer, Explorer):
-            continue
-        at_start = explorer._image.value
-        for name, control in explorer._sliders.items():
-            start, ends = control.index, []
-            for index in (0, len(control.options) - 1):
-                control.index = index
-                ends.append(explorer._image.value)
-            control.index = start
-            if ends[0] == ends[1]:
-                raise AssertionError(f"The slider for {name} changes nothing.")
-            if explorer._image.value != at_start:
-                raise AssertionError(f"Moving {name} and back gave a different picture.")
+def watch_sliders() -> None:
+    """From now on, look at each picture that a slider draws."""
+    Explorer.inspect = sliders.inspect
+
+
+def check_sliders() -> None:
+    """Fail if a slider does nothing, has too many pictures, jumps or cuts something off."""
+    faults = sliders.faults()
+    _log.extend(f"WILL SOON FAIL: {fault}" for fault in faults)
+    if dead := [fault for fault in faults if "changes nothing" in fault]:
+        raise AssertionError("\n".join(dead))

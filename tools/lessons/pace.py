@@ -6,7 +6,7 @@ from pathlib import Path
 import jupytext
 
 WORDS_A_MINUTE = 120
-MINUTES = {"cell": 1, "slider": 3, "exercise": 3, "problem": 10}
+MINUTES = {"cell": 1, "slider": 3, "quiz": 5, "exercise": 3, "problem": 10}
 NOT_READ = {"claims", "hints", "solution", "reasoning", "alternative", "slip"}
 FURTHER, END = "## Going further", re.compile(r"^## (?:Sources|Read next)", re.MULTILINE)
 
@@ -20,6 +20,7 @@ def minutes(source: Path) -> tuple[int, int]:
             continue
         if cell.cell_type == "code":
             kind = "slider" if re.search(r"^explore\(", cell.source, re.MULTILINE) else "cell"
+            kind = "quiz" if "calibrate_yourself(" in cell.source else kind
             totals[part] += MINUTES[next(iter(tags & set(MINUTES)), kind)]
             continue
         prose = re.sub(r"\{=[^{}]*\}", "0", END.split(cell.source)[0])
