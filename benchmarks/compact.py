@@ -20,8 +20,7 @@ from calib_helpers._formats.generated import read_generated
 from calib_helpers._validation import caught_warnings
 from calib_helpers.datasets import load_responses
 from calib_helpers.tokens import calibrator_family, grade
-from calib_helpers.tokens.compact import T_RANGE, CompactLogits
-from calib_helpers.tokens.rescaling import ABSENT
+from calib_helpers.tokens.compact import ABSENT, T_RANGE, CompactLogits
 from tools.open_questions.domains import generate
 
 MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"

@@ -10,16 +10,14 @@ import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
-import safetensors
 import torch
 import transformers
 
 from benchmarks.lessons import UNITS_PER_MB
 from calib_helpers.datasets import load_generated
-from calib_helpers.record import model as recorder
+from calib_helpers.record.model import LanguageModel
 from calib_helpers.record.questions import TEXT_PROMPT, make_prompts
 from calib_helpers.record.settings import Budget
 from calib_helpers.tokens.compact import compress
@@ -52,10 +50,9 @@ def with_generate(prompts):
     return write
 
 
-def with_recorder(prompts, replaced):
+def with_recorder(prompts):
     """Return the same for the recorder, which also makes the compact record of every step."""
-    with mock.patch.dict(vars(recorder), replaced):
-        model = recorder.LanguageModel(MODEL, REVISION, Budget())
+    model = LanguageModel(MODEL, REVISION, Budget(device="cpu"))
     chats = {(number, 0): [prompt] for number, prompt in enumerate(prompts)}
 
     def measure(logits, chosen, _hidden):
@@ -69,19 +66,7 @@ def with_recorder(prompts, replaced):
     return write
 
 
-WRITERS = {
-    "generate": with_generate,
-    "the recorder": lambda prompts: with_recorder(prompts, {}),
-    "without oneDNN's layout": lambda prompts: with_recorder(prompts, {"use_onednn": id}),
-    "with the file mapped": lambda prompts: with_recorder(
-        prompts, {"_unmapped": safetensors.safe_open}
-    ),
-}
-RUNS = {
-    "cities": ["the recorder", "with the file mapped"],
-    "xquad": ["generate", "the recorder", "without oneDNN's layout"],
-    "gsm8k": ["generate", "the recorder"],
-}
+WRITERS = {"generate": with_generate, "the recorder": with_recorder}
 
 
 def run(name, prompts):
@@ -103,10 +88,10 @@ def agreement(responses, shipped):
 
 if __name__ == "__main__":
     questions = {row["id"]: row for row in all_questions(*map(Path, sys.argv[1:]))}
-    for domain, names in RUNS.items():
+    for domain in ("cities", "xquad", "gsm8k"):
         shipped, first = load_generated(domain, "test")[:N_QUESTIONS], None
         prompts = make_prompts(TEXT_PROMPT, [questions[each] for each in shipped.table.id])
-        for name in names:
+        for name in WRITERS:
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
                 seconds, peak, responses = fresh.submit(run, name, prompts).result()
             first = first or seconds

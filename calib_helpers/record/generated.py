@@ -14,10 +14,9 @@ import numpy as np
 from calib_helpers._formats.files import Json
 from calib_helpers._formats.generated import Arrays, pack_logits, write_generated
 from calib_helpers._validation import Floats, Integers
-from calib_helpers.record.embedder import embed
 from calib_helpers.record.journal import Chats, Journal, Rows, Tick
 from calib_helpers.record.model import LanguageModel, Measure, resolve_commit
-from calib_helpers.record.pool import candidate_tokens, fit_reduction, reduce
+from calib_helpers.record.reduction import candidate_tokens, embed, fit_reduction, reduce
 from calib_helpers.record.settings import Generation
 from calib_helpers.tokens.compact import T_RANGE, compress
 

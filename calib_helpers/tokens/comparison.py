@@ -115,6 +115,8 @@ def joint_intervals(
     It is the paired bootstrap, with every interval widened until, in 95% of resamples, none of
     them misses. So it stays honest about whichever column you pick after looking.
 
+    Lesson 09 explains it.
+
     Parameters
     ----------
     before : array-like

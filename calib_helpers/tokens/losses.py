@@ -1,4 +1,4 @@
-"""What a token calibrator minimises. Each loss takes log-odds, and gives its slopes too."""
+"""What a token calibrator aims at: its targets, and losses that take log-odds and give slopes."""
 
 import numpy as np
 from scipy.special import expit
@@ -7,6 +7,7 @@ from calib_helpers._validation import Floats
 from calib_helpers.metrics import assign_bins
 
 N_BINS = 15
+SMALLEST_CLUSTER = 3
 
 
 def cross_entropy(log_odds: Floats, targets: Floats, weights: Floats) -> tuple[float, Floats]:
@@ -45,3 +46,16 @@ def response_weights(loss: str, labels: Floats) -> Floats:
     if not loss.startswith("weighted"):
         return np.ones(len(labels))
     return np.asarray(np.where(labels == 1, 1 - labels.mean(), labels.mean()))
+
+
+def cluster_targets(embeddings: Floats, labels: Floats) -> Floats:
+    """APRICOT (Ulmer et al. 2024): each response's cluster's accuracy, or in none, its label."""
+    from sklearn.cluster import HDBSCAN  # slow to import, so only when needed
+    from sklearn.preprocessing import scale
+
+    if len(labels) < SMALLEST_CLUSTER:
+        return labels
+    finder = HDBSCAN(min_cluster_size=SMALLEST_CLUSTER, min_samples=1, copy=True)
+    clusters = finder.fit_predict(scale(embeddings)) + 1  # noise becomes 0
+    accuracy = np.bincount(clusters, labels) / np.maximum(np.bincount(clusters), 1)
+    return np.where(clusters > 0, accuracy[clusters], labels)

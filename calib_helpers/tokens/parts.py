@@ -11,8 +11,7 @@ import numpy as np
 from scipy.special import expit
 
 from calib_helpers._validation import Floats
-from calib_helpers.tokens.compact import CENTRE, HALF_WIDTH
-from calib_helpers.tokens.rescaling import Rescaler
+from calib_helpers.tokens.compact import CENTRE, HALF_WIDTH, Rescaler
 
 Backward = Callable[[Floats], Floats]  # from a loss's slope in the log-odds to its gradient
 NEUTRAL = float(np.arctanh(-CENTRE / HALF_WIDTH))  # the parameter that gives T = 1

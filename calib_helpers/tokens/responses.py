@@ -19,8 +19,7 @@ from calib_helpers._validation import (
     same_length,
     several_classes,
 )
-from calib_helpers.tokens.compact import CompactLogits
-from calib_helpers.tokens.rescaling import Rescaler
+from calib_helpers.tokens.compact import CompactLogits, Rescaler
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -9,10 +9,9 @@ from scipy.special import expit
 from calib_helpers._validation import Floats, choose, warn
 from calib_helpers.scaling.base import Estimator
 from calib_helpers.tokens.compact import T_RANGE
-from calib_helpers.tokens.losses import LOSSES, response_weights
+from calib_helpers.tokens.losses import LOSSES, cluster_targets, response_weights
 from calib_helpers.tokens.parts import CONSTANT, Linear, Model, Temperatures, ThenPlatt, log_beta
 from calib_helpers.tokens.responses import Responses, labels_for, rescaler, vectors_of
-from calib_helpers.tokens.targets import cluster_targets
 from calib_helpers.tokens.xi import Xi, select_tokens
 
 ON_LOGITS = ("temperature", "adaptive")
@@ -30,7 +29,7 @@ class TokenScaling(Estimator):
     """Calibrate every token's confidence, and give each response the mean of its tokens'.
 
     In fitting, each token takes its response's target. An empty response plays no part in the
-    fit, and is given 0.
+    fit, and is given 0. Lesson 08 builds it.
 
     Parameters
     ----------

@@ -25,6 +25,8 @@ SCORES: dict[str, Callable[[pd.DataFrame], "pd.Series[float]"]] = {
 def token_statistics(responses: Responses) -> pd.DataFrame:
     """Return one row per token, the most widespread first.
 
+    Lesson 07 builds it.
+
     Returns
     -------
     DataFrame
@@ -69,6 +71,8 @@ def select_tokens(
 ) -> list[str]:
     """Return the tokens with ξ ≥ ``threshold`` and rfr ≥ ``min_rfr``. There may be none.
 
+    Lesson 07 builds it.
+
     Parameters
     ----------
     responses : Responses
@@ -91,6 +95,8 @@ def zeroing(
     responses: Responses, tokens: Collection[str], *, random_state: RandomState = 0
 ) -> pd.DataFrame:
     """Return each response's confidence with these tokens' confidences set to 0.
+
+    Lesson 07 builds it.
 
     Returns
     -------
