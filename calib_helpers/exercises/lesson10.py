@@ -59,7 +59,7 @@ EXERCISES: dict[str, Exercise | Problem] = {
     "10.1": Exercise(
         right=lambda: best_bias([0, 1, 0, 0, 1, 1, 0, 1], np.linspace(0.1, 0.9, 8)).accuracy,
         slips={
-            "a bias makes one cut, and cannot reorder the questions.": lambda: 1,
+            "an offset makes one cut, and cannot reorder the questions.": lambda: 1,
             "that is the count. Divide by 8.": lambda: 6,
             "one of the cuts does better. Try them all.": lambda: 5 / 8,
         },

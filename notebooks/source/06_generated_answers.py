@@ -43,7 +43,7 @@ assert jackets.confidence[2] < 0.5 and jackets.confidence.argmin() == 0
 #
 # ## From tokens to a response
 #
-# At each step of writing, the model gives every token in its vocabulary a logit, and softmax turns those into probabilities, as in lesson 01. Our model always wrote the most probable token, which is called *greedy decoding*. That token's probability is its **confidence**. The usual confidence for a whole response is the plain average, the **mean token confidence**.
+# At each step of writing, the model gives every token in its vocabulary a logit, and softmax turns those into probabilities, as in lesson 01. Our model always wrote the most probable token, which is called *greedy decoding*. Until now, a *confidence* was the probability given to one's own yes or no. A **token's confidence** is likewise the probability of the token that was written. For a whole response, the usual confidence is their plain average, the **mean token confidence**.
 #
 # | Token | `The` | `answer` | `is` | `7` | `.` | Mean |
 # |---|---|---|---|---|---|---|
@@ -85,44 +85,31 @@ def my_confidence(logprobs):
 # %% [markdown]
 # ## The token that matters drowns
 #
-# Here is a **simulated** model that is as honest as a model can be. It always writes "The answer is 42.", with some number. Its confidence in the number is exactly its chance of being right. The four other tokens are near certain, as they should be: it really was going to write them.
-
-# %% alt="Two reliability diagrams of a simulated model. The number's own confidence lies on the diagonal. The mean over all five tokens is squeezed above 0.75, and far below the diagonal."
-simulated = simulate_responses(2000)
-by_token = simulated.confidence.reshape(-1, 5)
-panels = {"The number alone": by_token[:, 3], "The mean of all five": by_token.mean(axis=1)}
-figure, axes = plt.subplots(1, 2, figsize=(10, 4.6))
-for panel_ax, (title, p) in zip(axes, panels.items(), strict=True):
-    plot_reliability(simulated.table.correct, p, title=title, event="right", ax=panel_ax)
-figure.suptitle("Simulated: averaging turns an honest model into an overconfident one")
-plt.show()
-
-# %% [markdown]
-# Every token told the truth, and the mean is badly overconfident. A token's confidence answers the question "would I write this next?". For most tokens, that has little to do with "am I right?".
-#
 # ### Try it: pad the answer
 #
-# The slider adds routine tokens, each at 0.98, around one token that decides the answer. **How many does it take before a response that is wrong four times in five scores 0.9?**
+# Here is a **simulated** response, with a bar for each token. One token decides the answer, and the model gives it 0.2. The slider adds routine tokens, each at 0.98. **How many does it take before this response scores 0.9? And is it ever level with one whose deciding token has 0.8?**
 
 
-# %% alt="Mean token confidence against the confidence of the deciding token. With four routine tokens the line already starts near 0.8, far above the diagonal."
+# %% tags=["drawing"] alt="A bar for each token of a response: one deciding token at 0.2, and four routine ones at 0.98. A line marks their mean, 0.82, just under the 0.94 that a deciding token of 0.8 would give."
 def padded(deciding, n_routine):
     return (deciding + 0.98 * n_routine) / (1 + n_routine)
 
 
 def draw_padding(ax, n_routine):
-    deciding = np.array([0, 0.2, 1])
-    ax.plot([0, 1], [0, 1], "--", color=COLORS["reference"], linewidth=1)
-    ax.plot(deciding, padded(deciding, n_routine), "o-", markevery=[1])
-    ax.set(
-        xlabel="Confidence of the deciding token", ylabel="Mean token confidence", ylim=(0, 1.02)
-    )
-    ax.set_title(
-        f"Simulated: with {n_routine} routine tokens, 0.2 becomes {padded(0.2, n_routine):.2f}"
-    )
+    mean, if_surer = padded(0.2, n_routine), padded(0.8, n_routine)
+    ax.bar(0, 0.2, color=COLORS["wrong"])
+    ax.bar(np.arange(n_routine) + 1, 0.98, color=COLORS["reference"], alpha=0.3)
+    ax.hlines(mean, -1, 21, color=COLORS["raw"])
+    ax.hlines(if_surer, -1, 21, color=COLORS["right"], linestyle="--")
+    ax.text(21.3, mean, f"mean {mean:.2f}", va="top")
+    ax.text(21.3, if_surer, f"with 0.8: {if_surer:.2f}", va="bottom", color=COLORS["right"])
+    ax.set(xlim=(-1, 27), ylim=(0, 1.08), ylabel="Token's confidence")
+    ax.set_xticks([0, 10], ["deciding\ntoken", "routine\ntokens"])
+    ax.set_title("Simulated: routine tokens drag the mean up to their own level")
 
 
-explore(draw_padding, n_routine=slider(range(41), start=4, label="Routine tokens"))
+steps = [0, 1, 2, 3, 4, 6, 8, 9, 12, 16, 20]
+explore(draw_padding, n_routine=slider(steps, start=4, label="Routine tokens"))
 
 # %% tags=["claims"]
 assert padded(0.2, 8) < 0.9 < padded(0.2, 9)
@@ -130,13 +117,30 @@ assert padded(0.2, 8) < 0.9 < padded(0.2, 9)
 # %% [markdown]
 # <details><summary>What you should find</summary>
 #
-# Nine. Our model's responses to word problems have {=train.lengths.mean():.0f} tokens on average. Notice, though, that the line never goes quite flat. The doubt is diluted and not destroyed, so a calibrator may be able to stretch it out again. Real padding also varies, in length and in confidence, and that adds noise which no stretching removes.
+# Nine, and our model's responses to word problems have {=train.lengths.mean():.0f} tokens on average. But the two lines never quite meet. The doubt is diluted and not destroyed, so a calibrator may be able to stretch it out again. Real padding also varies, and that adds noise which no stretching removes.
 #
 # </details>
 #
+# What does that do to calibration? Here are 2,000 responses of a **simulated** model that is perfectly honest. It always writes "The answer is 42.", with some number, and its confidence in the number is exactly its chance of being right. The four other tokens are near certain: it really was going to write them.
+
+# %%
+simulated = simulate_responses(2000)
+by_token = simulated.confidence.reshape(-1, 5)  # a row for each response
+panels = {"The number alone": by_token[:, 3], "The mean of all five": by_token.mean(axis=1)}
+
+# %% tags=["drawing"] alt="Two reliability diagrams of a simulated model. The number's own confidence lies on the diagonal. The mean over all five tokens is squeezed above 0.75, and far below the diagonal."
+fig, axes = plt.subplots(1, 2, figsize=(10, 4.6))
+for ax, (title, p) in zip(axes, panels.items(), strict=True):
+    plot_reliability(simulated.table.correct, p, title=title, event="right", ax=ax)
+fig.suptitle("Simulated: averaging turns an honest model into an overconfident one")
+plt.show()
+
+# %% [markdown]
+# Every token told the truth, and the mean is badly overconfident. A token's confidence answers the question "would I write this next?". For most tokens, that has little to do with "am I right?".
+#
 # ## Three domains
 #
-# A **domain** is a family of questions. We recorded three, each with 750 responses to *train* on, which is what dev was for in earlier lessons, and 750 to test on. The model and its answers are real, but we made the questions from templates, so that we can show you every one. They are much less varied than people's questions, which is why lesson 09 gives its verdicts on others, answered by a model of 1.7 billion parameters: GSM8K's word problems and XQuAD's reading questions, which people wrote, and a quiz on real towns, whose difficulty lies in the town alone.
+# A **domain** is a family of questions. We recorded three, each with 750 responses to *train* on, which is what dev was for in earlier lessons, and 750 to test on. The model and its answers are real, but we made the questions from templates, so that we can show you every one. They are much less varied than people's questions, so lesson 09 gives its verdicts on others.
 #
 # You have seen *sums*. Here are *reading* and *units*.
 
@@ -145,16 +149,15 @@ reading, units = load_generated("reading", "train"), load_generated("units", "tr
 display(show_responses(reading[:2]), show_responses(units[:2]))
 
 # %% [markdown]
-# To judge a confidence we want two things: its calibration, and whether it is any higher for right responses than for wrong ones. The second is lesson 02's *signal*, or *discrimination*. It is measured by the **AUROC**, the area under the ROC curve, though you do not need the curve: pick a right and a wrong response at random, and see how often the right one has the higher confidence. A perfect ranking scores 1, and a coin scores 0.5.
+# To judge a confidence we want two things: its calibration, and whether it is any higher for right responses than for wrong ones. The second is the *signal* that lesson 02 split out of the Brier score. A measure of it that needs no bins is the **AUROC**, the area under the ROC curve, though you do not need the curve: pick a right and a wrong response at random, and see how often the right one has the higher confidence. A perfect ranking scores 1, and a coin scores 0.5.
 
 # %%
 from sklearn.metrics import roc_auc_score
 
 
 def judge(responses):
-    right, mean = responses.table.correct, responses.mean_confidence()
-    card = scorecard(right, {"raw": mean}).loc["raw", ["ECE", "noise floor"]]
-    return {**card, "AUROC": roc_auc_score(right, mean)}
+    y, p = responses.table.correct, responses.mean_confidence()
+    return {"ECE": ece(y, p), "noise floor": ece_noise_floor(p).p95, "AUROC": roc_auc_score(y, p)}
 
 
 trains = {"sums": train, "reading": reading, "units": units}
@@ -164,12 +167,12 @@ judged.round(2)
 # %% [markdown]
 # The diagrams show where those figures come from.
 
-# %% alt="Reliability diagrams for three domains, mostly below the diagonal. Sums and units rise steeply. Reading shows no trend."
-real_figure, real_axes = plt.subplots(1, 3, figsize=(12.5, 4.6))
-for real_ax, (domain, written) in zip(real_axes, trains.items(), strict=True):
-    graded, mean = written.table.correct, written.mean_confidence()
-    plot_reliability(graded, mean, title=domain, event="right", ax=real_ax)
-real_figure.suptitle("Mean token confidence is too high on average in every domain")
+# %% tags=["drawing"] alt="Reliability diagrams for three domains, mostly below the diagonal. Sums and units rise steeply. Reading shows no trend."
+fig, axes = plt.subplots(1, 3, figsize=(12.5, 4.6))
+for ax, (name, responses) in zip(axes, trains.items(), strict=True):
+    y, p = responses.table.correct, responses.mean_confidence()
+    plot_reliability(y, p, title=name, event="right", ax=ax)
+fig.suptitle("Mean token confidence is too high on average in every domain")
 plt.show()
 
 # %% tags=["claims"]
@@ -188,17 +191,18 @@ assert all(t.mean_confidence().mean() > t.table.correct.mean() + 0.15 for t in t
 # %%
 from calib_helpers.tokens import grade
 
-GRADERS = ["exact", "first_number", "contains", "last_number"]
-marks = pd.DataFrame({grader: grade(train.table, grader) for grader in GRADERS})
-by_grader = pd.DataFrame({"accuracy": marks.mean(), "ECE": marks.apply(ece, y_prob=confidence)})
-by_grader.assign(**{"noise floor": ece_noise_floor(confidence).p95}).round(2)
+marks, by_grader = pd.DataFrame(), pd.DataFrame(columns=["accuracy", "ECE"])
+for grader in ["exact", "first_number", "contains", "last_number"]:
+    marks[grader] = grade(train.table, grader)
+    by_grader.loc[grader] = marks[grader].mean(), ece(marks[grader], confidence)
+by_grader.round(2)
 
 # %% tags=["claims"]
 assert by_grader.accuracy.iloc[:2].max() < 0.03
 assert (marks.last_number == train.table.correct).all()
 
 # %% [markdown]
-# The model has not changed, and its ECE is anywhere from {=by_grader.ECE.min():.2f} to {=by_grader.ECE.max():.2f}. (The floor depends only on the confidences, so it stays put.) `exact`, the *exact match* of many papers, wants the bare number and nothing else, and `first_number` picks up the start of the working. Those two are easy to dismiss. The other two disagree on only {=(marks.contains != marks.last_number).sum():} responses. Read a couple, and decide which grader you believe.
+# The model has not changed, and its ECE is anywhere from {=by_grader.ECE.min():.2f} to {=by_grader.ECE.max():.2f}. (The noise floor depends only on the confidences, so it is still {=judged["noise floor"]["sums"]:.2f}.) `exact`, the *exact match* of many papers, wants the bare number and nothing else, and `first_number` picks up the start of the working. Those two are easy to dismiss. The other two disagree on only {=(marks.contains != marks.last_number).sum():} responses. Read a couple, and decide which grader you believe.
 
 # %%
 disputed = train[marks.contains != marks.last_number]
@@ -225,7 +229,7 @@ my_lenient_ece = ece(reading.table.correct, reading.mean_confidence())
 # %% [markdown]
 # ## Why not just ask?
 #
-# A person would simply ask. What a model then says is its **stated confidence**, or *verbalised confidence*. After 300 of the responses in each domain, we did, in two ways: "How confident are you in that answer, from 0% to 100%?", and "Is your confidence in that answer low, medium or high?".
+# A person would simply ask. What a model then says is its **stated confidence**, or *verbalised confidence*: text that it writes, and not a probability that it computed. After 300 of the responses in each domain, we did, in two ways: "How confident are you in that answer, from 0% to 100%?", and "Is your confidence in that answer low, medium or high?".
 #
 # The next cell lists every different reply to the first, on reading, where {=reading.table.correct[:300].mean():.0%} of the responses are right. **Guess first: what range of percentages will the model state?**
 
@@ -259,7 +263,7 @@ baselines = scorecard(test.table.correct, candidates)[["ECE", "noise floor", "Br
 baselines
 
 # %% [markdown]
-# The constant has the lowest ECE while telling us nothing, so we judge by the Brier score. Is response Platt's lead over it more than luck?
+# The constant has the lowest ECE while telling us nothing, so we judge by the Brier score. Is response Platt's lead over it more than luck? Lesson 03's bootstrap gives the change a 95% interval.
 
 # %%
 lead = paired_bootstrap(
@@ -274,7 +278,7 @@ assert np.ptp(train.table.groupby("template").correct.mean()) > 0.5
 assert 1 < baselines.ECE["response Platt"] / baselines["noise floor"]["response Platt"] < 1.5
 
 # %% [markdown]
-# It is. Its ECE is still a little above its floor, so the repair is good and not perfect. Lessons 07 and 08 try to do better on these sums, by treating some tokens differently from others. **{=baselines.Brier["response Platt"]:.3f} is the score to beat.**
+# It is, since the whole interval lies below 0. Its ECE is still a little above its floor, so the repair is good and not perfect. Lessons 07 and 08 try to do better on these sums, by treating some tokens differently from others. **{=baselines.Brier["response Platt"]:.3f} is the score to beat.**
 #
 # It says nothing about other sorts of question, though. Train and test share their templates, and some templates are much harder than others. So a method might gain here merely by recognising the template. Lesson 09 finds out how much.
 #
@@ -349,6 +353,17 @@ years = [
 ]
 my_p = PlattScaling().fit(years[0], grade(labelled, "contains")).predict(years[1])
 
+# %% tags=["slip"]
+rows = new[["tokens", "logprobs"]].to_numpy()
+my_p = [np.exp(x[[w[-1].isdigit() for w in t].index(True)]) for t, x in rows]
+
+# %% tags=["slip"]
+lowest = [table.logprobs.map(lambda x: np.exp(min(x))) for table in (labelled, new)]
+my_p = PlattScaling().fit(lowest[0], grade(labelled, "first_number")).predict(lowest[1])
+
+# %% tags=["slip"]
+my_p = np.full(len(new), grade(labelled, "first_number").mean())
+
 # %% [markdown]
 # ## Summary
 #
@@ -400,7 +415,7 @@ def level(reply):
 level("My confidence is high."), level("Low, medium or high.")
 
 # %% [markdown]
-# Here is how often each level was right, in the groups of 20 or more. Luck can move an accuracy by up to about the amount in the last column.
+# Here is how often each level was right, in the groups of 20 or more. The last column is two standard errors, which is as far as luck moves an accuracy 19 times in 20 (lesson 02).
 
 # %%
 said = pd.concat([responses.table[:300] for responses in trains.values()], ignore_index=True)

@@ -25,7 +25,9 @@ scores
 # The ECE has fallen from {=scores.ECE["raw"]:.3f} to {=scores.ECE["Platt"]:.3f}, which is about its noise floor. But accuracy has hardly moved, from {=scores.accuracy["raw"]:.3f} to {=scores.accuracy["Platt"]:.3f}, where in lesson 04 the same repair won flan-t5-base fifteen points. Split the answers by kind of question.
 
 # %%
-is_right = pd.DataFrame({"raw": test.p > 0.5, "Platt": repaired > 0.5}).eq(test.label, axis=0)
+is_right = pd.DataFrame()
+is_right["raw"] = (test.p > 0.5) == test.label
+is_right["Platt"] = (repaired > 0.5) == test.label
 accuracy_by_kind = is_right.groupby(test.kind, sort=False).mean()
 accuracy_by_kind.round(2)
 
@@ -56,12 +58,12 @@ assert repaired[worst.name] > 0.6
 # **You will learn to**
 #
 # - find an error that runs in one direction, by kind of question;
-# - tell it from a mere lack of signal, and from timidity;
+# - tell it from a mere lack of signal, and from underconfidence;
 # - work out the most that any global fix could ever win.
 #
 # **Time:** {time}. **Needs:** lessons 01 to 04 only.
 #
-# A confession. A test set is meant to be used once, and we are about to pore over this one. That is a good way to find faults, but these rows can then give no unbiased verdict on a remedy that they suggested. Papers call this *test-set reuse*, and we will check what we find on dev.
+# A test set is meant to be used once, and we are about to pore over this one (*test-set reuse*). These rows can then give no fair verdict on a remedy that they suggested, so we will check what we find on dev.
 #
 # ## Errors have a direction
 #
@@ -78,58 +80,75 @@ assert false_yes.sum() > 3 * false_no.sum()
 assert false_yes[sums.index].sum() > 3 * false_no[sums.index].sum()
 
 # %% [markdown]
-# About half the true answers are yes, so we might expect the two mistakes about equally often. They are lopsided. A calibrated model can err mostly one way too, so this only hints at a **lean** toward yes. The obvious remedy is to push back, by adding a negative number to every logit. That is Platt's offset with the slope left alone, and in this lesson we call it a **bias**. It is a **global** fix: one rule for all questions, whatever they are about.
+# About half the true answers are yes, so we might expect the two mistakes about equally often. They are lopsided. A calibrated model can err mostly one way too, so this only hints at a **lean** toward yes. The obvious remedy is to add a negative **offset** to every logit. That is Platt scaling with the slope left at 1. It is a **global** fix: one rule for all questions, whatever they are about.
 #
-# ### Try it: push back
+# ### Try it: add an offset
 #
-# Drag the bias to the left. **Can you get rid of the false yeses on arithmetic? What takes their place, and what has happened to the facts by then? What is the best overall accuracy you can reach?**
+# Each dot is a question, placed by its logit, and the model says yes to everything on the right of the line. Drag the offset to the left. **Can you get rid of the false yeses on arithmetic, and at what price? What is the best overall accuracy that you can reach?**
 
-# %% alt="Bars of false noes to the left and false yeses to the right, for each kind of question. With no bias, false yeses dominate, most of all on arithmetic."
+# %% tags=["drawing"] alt="Each question as a dot along the logit axis, in a row for its kind, with a line at 0. On facts, the true noes lie left of the true yeses. On arithmetic and dates they lie on top of each other. With no offset, many true noes are right of the line."
 KINDS = list(test.kind.unique())
+jitter = np.random.default_rng(0).uniform(0.04, 0.3, len(test))
+height = test.kind.map(KINDS.index) + np.where(test.label == 1, -jitter, jitter)
 
 
-def count_errors(bias):
-    says_yes = test.z + bias > 0
+def count_errors(offset):
+    says_yes = test.z + offset > 0
     errors = {"false no": ~says_yes & (test.label == 1), "false yes": says_yes & (test.label == 0)}
     return pd.DataFrame(errors).groupby(test.kind, sort=False).sum()
 
 
-def draw_errors(ax, bias):
-    errors = count_errors(bias)
-    ax.bar_label(ax.barh(KINDS, errors["false yes"], color=COLORS["yes"]), padding=3)
-    leftward = ax.barh(KINDS, -0.01 - errors["false no"], color=COLORS["no"])  # even when 0
-    ax.bar_label(leftward, errors["false no"], padding=3)
-    ax.set(xlim=(-125, 125), ylim=(4.6, -0.6), xticks=[-60, 60], xlabel="Questions")
-    ax.set(xticklabels=["← false noes", "false yeses →"])
-    ax.set_title(f"Bias {bias:+.1f}: accuracy {1 - errors.sum(axis=None) / len(test):.3f}")
+def draw_errors(ax, offset):
+    for label, name, marker in ((1, "yes", "o"), (0, "no", "s")):
+        own, style = test.label == label, {"color": COLORS[name], "ms": 3, "alpha": 0.7}
+        ax.plot(test.z[own] + offset, height[own], marker, label=f"truly {name}", **style)
+    errors = count_errors(offset)
+    ax.vlines(0, -0.5, 4.5, color=COLORS["raw"], linewidth=1.5)
+    for x, mistake in ((-5.4, "false no"), (5.4, "false yes")):
+        ax.text(x, -0.8, mistake, ha="center", va="center")
+        for y, count in enumerate(errors[mistake]):
+            ax.text(x, y, count, ha="center", va="center")
+    ax.set(xlim=(-6.4, 6.4), ylim=(4.5, -1.2), xticks=[-4, -2, 0, 2, 4])
+    ax.set(
+        yticks=range(5), yticklabels=KINDS, xlabel="← says no      Logit + offset      says yes →"
+    )
+    ax.legend(loc="upper center", ncols=2, borderaxespad=0, markerscale=2.5, handletextpad=0)
+    ax.set_title(
+        f"An offset moves every row alike: accuracy {1 - errors.sum(axis=None) / len(test):.3f}"
+    )
 
 
-explore(draw_errors, bias=slider(np.arange(-3, 1.01, 0.1), start=0, label="Bias"))
+OFFSETS = [-2, -1.5, -1.2, -1, -0.8, -0.6, -0.4, -0.2, 0, 0.2, 0.5]
+explore(draw_errors, offset=slider(OFFSETS, start=0, label="Offset"))
 
 # %% tags=["claims"]
 at_zero, pushed = count_errors(0), count_errors(-1.5)
+reached = pd.Series({b: accuracy(test.label, sigmoid(test.z + b)) for b in OFFSETS})
 assert pushed["false yes"]["arithmetic"] < 15 and pushed["false no"]["arithmetic"] > 75
 assert pushed.loc["fact"].sum() > at_zero.loc["fact"].sum() + 20
+assert -4.9 < test.z.min() + min(OFFSETS) and test.z.max() + max(OFFSETS) < 4.9, test.z.describe()
 
 # %% [markdown]
 # <details><summary>What you should find</summary>
 #
-# At −1.5, the false yeses on arithmetic are down from {=at_zero["false yes"]["arithmetic"]:} to {=pushed["false yes"]["arithmetic"]:}. But they have only changed sides: the false noes are up from {=at_zero["false no"]["arithmetic"]:} to {=pushed["false no"]["arithmetic"]:}. Meanwhile the errors on facts, which the model could do, have gone from {=at_zero.loc["fact"].sum():} to {=pushed.loc["fact"].sum():}. A push big enough for the sums breaks the facts. A gentler one helps a little.
+# Nearly. At −1.5 they are down from {=at_zero["false yes"]["arithmetic"]:} to {=pushed["false yes"]["arithmetic"]:}. But that row's two colours lie on top of each other, so they cross the line together: its false noes are up from {=at_zero["false no"]["arithmetic"]:} to {=pushed["false no"]["arithmetic"]:}. And the facts, which the model could do, have gone from {=at_zero.loc["fact"].sum():} errors to {=pushed.loc["fact"].sum():}.
+#
+# The best accuracy on the slider is {=reached.max():.3f}, at an offset of {=reached.idxmax():g}. With none it was {=reached[0]:.3f}.
 #
 # </details>
 #
 # ## The ceiling
 #
-# Let us cheat. We will pick the bias *with the test labels in view*, which lesson 03 forbade. Whatever accuracy that reaches, no honest method of picking can beat it on these questions.
+# You have just cheated: you picked an offset *with the test labels in view*, which lesson 03 forbade. Let us cheat properly, and find the very best. Whatever accuracy that reaches, no honest method of picking can beat it on these questions.
 #
-# We need not search. Sort the questions by logit. Any bias makes the low ones noes and the high ones yeses, so all it chooses is where to cut the row. Here are six questions, all of which the model answers yes.
+# We need not search. Sort the questions by logit. Any offset makes the low ones noes and the high ones yeses, so all it chooses is where to cut the row. Here are six questions, all of which the model answers yes.
 #
 # | Logit | 0.2 | 0.5 | 0.9 | 1.1 | 1.6 | 2.0 |
 # |---|---|---|---|---|---|---|
 # | Truth | no | no | yes | no | yes | yes |
 # | Right answers, if we cut just after this one | 4 | **5** | 4 | **5** | 4 | 3 |
 #
-# With no cut, three are right. Moving the cut past a true no gains one, and moving it past a true yes loses one. The best is five, and nothing will get all six, because a no outranks a yes. In code that is a running total. The package's `best_bias` does the same, and minds the details, such as tied scores.
+# With no cut, three are right. Moving the cut past a true no gains one, and moving it past a true yes loses one. The best is five, and nothing will get all six, because a no outranks a yes. In code that is a running total. The package's `best_bias` does the same (*bias* is the field's other word for an offset).
 
 # %%
 from calib_helpers.lean import best_bias
@@ -148,11 +167,11 @@ assert ceiling.luck_p95 < ceiling.gain < 0.08
 #
 # Cheating nearly always wins something, because among a thousand cuts one is bound to be lucky. `luck` is what it would win on average from a calibrated model, with nothing to fix: {=ceiling.luck:.3f}. Our gain of {=ceiling.gain:.3f} is also above `luck_p95`, which luck exceeds only one time in twenty, so some of it is probably real. It is also small, beside the {=1 - ceiling.accuracy:.0%} of answers that stay wrong. Papers call such a cheating figure an *oracle* bound.
 #
-# We are retracing an investigation by the jev project, which had another model and questions of its own. It hit the same wall: its **published** accuracy went from 0.757 to only 0.763. Why, then, did an offset work wonders in lesson 04? We have to look inside the kinds.
+# The jev project, whose investigation we are retracing, hit the same wall with another model and other questions: its **published** accuracy went from 0.757 to only 0.763. Why, then, did an offset work wonders in lesson 04? We have to look inside the kinds.
 #
 # ### Exercise
 #
-# Sorted by logit, eight questions have the labels 0, 1, 0, 0, 1, 1, 0, 1. What is the highest accuracy that any bias can reach, as a share?
+# Sorted by logit, eight questions have the labels 0, 1, 0, 0, 1, 1, 0, 1. What is the highest accuracy that any offset can reach, as a share?
 
 # %% tags=["exercise"]
 my_ceiling = ...
@@ -187,8 +206,8 @@ planted = {
     "Lean on sums": sigmoid(true_z + 1.5 * (kind == "sums")),
     "No signal on sums": sigmoid(np.where(kind == "sums", made_up_z, true_z)),
 }
-for fault, fault_p in planted.items():
-    print(f"{fault:18} {fault_p[(kind == 'sums') & (truth == 0)].mean():.2f}")
+for fault, p in planted.items():
+    print(f"{fault:18} {p[(kind == 'sums') & (truth == 0)].mean():.2f}")
 
 # %% tags=["claims"]
 assert np.ptp([q[(kind == "sums") & (truth == 0)].mean() for q in planted.values()]) < 0.05
@@ -198,7 +217,7 @@ assert np.ptp([q[(kind == "sums") & (truth == 0)].mean() for q in planted.values
 #
 # A kind's **lean** is its mean P(yes) minus its share of yeses. For a calibrated kind that is 0, give or take luck, however hard the kind is. Statisticians call it *calibration-in-the-large*, or *mean bias*.
 #
-# A kind's signal, or *discrimination*, is measured by the **AUROC**, the area under the ROC curve, though you do not need the curve. Pick one true yes and one true no at random: how often does the yes get the higher P(yes)? A perfect ranking scores 1, and no signal scores 0.5. Only the order matters, so no temperature or bias can change it.
+# A kind's *signal* is the part of the Brier score that lesson 02 showed no calibrator can add to. We measure it by the **AUROC**, the area under the ROC curve, though you do not need the curve. Pick one true yes and one true no at random: how often does the yes get the higher P(yes)? A perfect ranking scores 1, and no signal scores 0.5. Only the order matters, so no temperature or offset can change it.
 
 # %%
 sum_p, sum_truth = planted["Lean on sums"][kind == "sums"], truth[kind == "sums"]
@@ -215,46 +234,50 @@ COLUMNS = ["p_if_no", "p_if_yes", "lean", "auroc"]
 tables = {fault: lean_table(truth, p, kind=kind) for fault, p in planted.items()}
 pd.concat(tables)[COLUMNS].round(2)
 
-# %% alt="Three panels of paired dots. With a shared lean both kinds sit to the right; with a lean on sums only the sums do; with no signal the two dots for sums coincide."
-figure, fault_axes = plt.subplots(1, 3, figsize=(12, 3.2), sharey=True)
-for fault_ax, (title, table) in zip(fault_axes, tables.items(), strict=True):
-    plot_lean(table, title=title, ax=fault_ax)
-figure.suptitle("Simulated: a lean moves both dots, and lost signal closes the gap between them")
+# %% tags=["drawing"] alt="Three panels of paired dots. With a shared lean both kinds sit to the right; with a lean on sums only the sums do; with no signal the two dots for sums coincide."
+fig, axes = plt.subplots(1, 3, figsize=(12, 3.2), sharey=True)
+for ax, (title, table) in zip(axes, tables.items(), strict=True):
+    plot_lean(table, title=title, ax=ax)
+fig.suptitle("Simulated: a lean moves both dots, and lost signal closes the gap between them")
 plt.show()
 
 # %% tags=["claims"]
 assert np.isclose(tables["Lean on sums"].auroc["sums"], every_pair.mean())
 assert (tables["Shared lean"].lean > 0.15).all()
 assert abs(tables["Lean on sums"].lean["facts"]) < 0.04
-assert tables["No signal on sums"].auroc_low["sums"] < 0.505
+guessed = tables["No signal on sums"].loc["sums"]
+assert 1.5 < (guessed.auroc - 0.5) / ((guessed.auroc_high - guessed.auroc_low) / 4) < 2.3
 
 # %% [markdown]
-# (With no signal, the sums score an AUROC of {=tables["No signal on sums"].auroc["sums"]:.2f}, not 0.5. That is luck: its 95% interval is {=tables["No signal on sums"].auroc_low["sums"]:.2f} to {=tables["No signal on sums"].auroc_high["sums"]:.2f}.)
+# (With no signal, the sums score an AUROC of {=tables["No signal on sums"].auroc["sums"]:.2f}, not 0.5. That is luck: about two standard errors.)
 #
-# Now they look nothing alike. We cheat again, to give each treatment its best chance. **Guess first: which fault yields to one bias, which to a bias for each kind, and which to neither?**
+# Now they look nothing alike. We cheat again, to give each treatment its best chance. **Guess first: which fault yields to one offset, which to an offset for each kind, and which to neither?**
 
 
 # %%
-def ceilings(y, p, kinds):
-    per_kind = [best_bias(y[kinds == k], p[kinds == k]).accuracy for k in np.unique(kinds)]
+def ceilings(p):
+    facts = best_bias(truth[kind == "facts"], p[kind == "facts"])
+    sums = best_bias(truth[kind == "sums"], p[kind == "sums"])
     return {
-        "as it is": accuracy(y, p),
-        "one bias": best_bias(y, p).accuracy,
-        "a bias per kind": np.average(per_kind, weights=np.unique(kinds, return_counts=True)[1]),
+        "as it is": accuracy(truth, p),
+        "one offset": best_bias(truth, p).accuracy,
+        "an offset per kind": (facts.accuracy + sums.accuracy) / 2,
     }
 
 
-treated = pd.DataFrame({fault: ceilings(truth, p, kind) for fault, p in planted.items()}).T
+treated = pd.DataFrame({fault: ceilings(p) for fault, p in planted.items()}).T
 print(treated.round(2))
 
 # %% tags=["claims"]
 steps = treated.diff(axis=1)
-assert steps["one bias"]["Shared lean"] > 0.04 and steps["a bias per kind"]["Shared lean"] < 0.01
-assert steps["a bias per kind"]["Lean on sums"] > 0.012
-assert treated.loc["No signal on sums"].max() < treated["a bias per kind"].iloc[:2].min() - 0.1
+assert (
+    steps["one offset"]["Shared lean"] > 0.04 and steps["an offset per kind"]["Shared lean"] < 0.01
+)
+assert steps["an offset per kind"]["Lean on sums"] > 0.012
+assert treated.loc["No signal on sums"].max() < treated["an offset per kind"].iloc[:2].min() - 0.1
 
 # %% [markdown] tags=["reveal"]
-# A shared lean yields to one bias, and lesson 04's was mostly shared. A lean on one kind needs a bias of its own, since a global one must split the difference. And where there is no signal, neither gets anywhere near. Luck aside, the best that a bias can do there is to give every question the commoner answer. With half of them yes, it only turns false yeses into false noes.
+# A shared lean yields to one offset, and lesson 04's was mostly shared. A lean on one kind needs an offset of its own, since a global one must split the difference. And where there is no signal, neither gets anywhere near. Luck aside, the best that an offset can do there is to give every question the commoner answer. With half of them yes, it only turns false yeses into false noes.
 
 # %% [markdown]
 # ## The real model
@@ -273,7 +296,7 @@ assert ours.lean["fact"] < ours.lean["tone"] - 0.05 and ours.p_if_no.idxmax() ==
 
 # %% [markdown]
 # - **Tone** has a lean of {=ours.lean["tone"]:+.2f} and an AUROC of {=ours.auroc["tone"]:.2f}. The model knows, and misstates, which a calibrator can mend.
-# - **Facts** have a lean of only {=ours.lean["fact"]:+.2f}, and almost perfect signal. Their main fault is the timidity that lesson 03 mended.
+# - **Facts** have a lean of only {=ours.lean["fact"]:+.2f}, and almost perfect signal. Their main fault is the underconfidence that lesson 03 mended.
 # - **Arithmetic** has an AUROC of {=ours.auroc["arithmetic"]:.2f}, and its interval stays close to 0.5. If the model knows anything here, it is too little to use, and no offset will teach it more.
 # - **Dates** reach {=ours.auroc["dates"]:.2f} here, but only {=dev_auroc["dates"]:.2f} on dev. At best that is a trace of signal.
 #
@@ -282,8 +305,8 @@ assert ours.lean["fact"] < ours.lean["tone"] - 0.05 and ours.p_if_no.idxmax() ==
 # %%
 from calib_helpers.lean import diagnose_lean
 
-for split, t in {"test": test, "dev": dev}.items():
-    print(f"{split:4}", diagnose_lean(t.label, t.p, kind=t.kind, scenario=t.scenario))
+for split, rows in {"test": test, "dev": dev}.items():
+    print(f"{split:4}", diagnose_lean(rows.label, rows.p, kind=rows.kind, scenario=rows.scenario))
 
 # %% tags=["claims"]
 verdicts = [diagnose_lean(t.label, t.p, kind=t.kind, scenario=t.scenario) for t in (test, dev)]
@@ -298,31 +321,35 @@ assert all(v.needs_offset for v in verdicts) and dev_auroc["arithmetic"] < 0.53
 #
 # ## A lean is only a symptom
 #
-# It is tempting to conclude that a lean calls for an offset. Here is one more **simulated** model, on questions where yeses are rare. We plant no offset at all. It is merely timid, and reports half of its honest logit.
+# Does a lean always call for an offset? Here is one more **simulated** model, on questions where yeses are rare. We plant no offset at all. It is merely underconfident, and reports half of its honest logit.
 
 # %%
 rare_z = np.random.default_rng(1).normal(-1.5, 2, 4000)
 rare_truth = (np.random.default_rng(2).random(4000) < sigmoid(rare_z)).astype(int)
-timid = sigmoid(rare_z / 2)
-print(f"mean P(yes) {timid.mean():.2f}, share of yeses {rare_truth.mean():.2f}")
+underconfident = sigmoid(rare_z / 2)
+print(f"mean P(yes) {underconfident.mean():.2f}, share of yeses {rare_truth.mean():.2f}")
 
 # %% [markdown]
-# It leans toward yes. Timidity pulls every probability toward 0.5, and since most of these should be low, it pulls most of them *up*. We fit both remedies on half of the rows and judge on the rest. The offset is the one that removes the lean from the first half.
+# It leans toward yes. Underconfidence pulls every probability toward 0.5, and since most of these should be low, it pulls most of them *up*. We fit both remedies on half of the rows and judge on the rest. The offset is the one that removes the lean from the first half.
 
 # %%
 from scipy.optimize import brentq
 
 fit, judge = slice(0, 2000), slice(2000, None)
-offset = brentq(lambda b: sigmoid(logit(timid[fit]) + b).mean() - rare_truth[fit].mean(), -5, 5)
-cooled = TemperatureScaling().fit(timid[fit], rare_truth[fit]).predict(timid[judge])
-remedies = {"offset": sigmoid(logit(timid[judge]) + offset), "temperature": cooled}
-rare_scores = scorecard(rare_truth[judge], {"raw": timid[judge], **remedies})
+offset = brentq(
+    lambda b: sigmoid(logit(underconfident[fit]) + b).mean() - rare_truth[fit].mean(), -5, 5
+)
+cooled = (
+    TemperatureScaling().fit(underconfident[fit], rare_truth[fit]).predict(underconfident[judge])
+)
+remedies = {"offset": sigmoid(logit(underconfident[judge]) + offset), "temperature": cooled}
+rare_scores = scorecard(rare_truth[judge], {"raw": underconfident[judge], **remedies})
 rare_scores[["ECE", "noise floor", "log loss"]]
 
 # %% tags=["claims"]
 from calib_helpers import paired_bootstrap
 
-assert timid.mean() > rare_truth.mean() + 0.04
+assert underconfident.mean() > rare_truth.mean() + 0.04
 assert all(abs(p.mean() - rare_truth[judge].mean()) < 0.02 for p in remedies.values())
 over_floor = rare_scores.ECE / rare_scores["noise floor"]
 assert over_floor["offset"] > 1.5 and over_floor["temperature"] < 1
@@ -401,11 +428,38 @@ def triage(y, p):
     return "calibrated" if 0.7 < PlattScaling().fit(p, y).slope_ < 1.4 else "temperature"
 
 
+# %% tags=["slip"]
+def triage(y, p):
+    if np.corrcoef(y, p)[0, 1] < 0.15:
+        return "no signal"
+    if not 0.7 < TemperatureScaling().fit(p, y).temperature_ < 1.4:
+        return "temperature"
+    return "offset" if abs(p.mean() - y.mean()) > 0.03 else "calibrated"
+
+
+# %% tags=["slip"]
+def triage(y, p):
+    if p[y == 0].mean() > 0.5:
+        return "no signal"
+    return (
+        "offset"
+        if p[y == 0].mean() > 0.3
+        else "temperature"
+        if p[y == 0].mean() > 0.2
+        else "calibrated"
+    )
+
+
+# %% tags=["slip"]
+def triage(y, p):
+    return "offset"
+
+
 # %% [markdown]
 # ## Summary
 #
 # - Count false yeses and false noes separately, and by kind. Good overall figures can hide kinds that are a coin toss.
-# - The best bias, picked by cheating, is the ceiling on accuracy for every global fix that keeps the scores in order. Compare its gain with what luck would win.
+# - The best offset, picked by cheating, is the ceiling on accuracy for every global fix that keeps the scores in order. Compare its gain with what luck would win.
 # - A kind's lean is its mean P(yes) minus its share of yeses. Its AUROC says whether it has signal. You need both.
 # - A lean can come from an offset, or from over- or underconfidence where one answer is rare. An offset that all kinds share needs one fix, and offsets that differ need one each. No fix can stand in for missing signal.
 #
@@ -423,7 +477,7 @@ def triage(y, p):
 #
 # </details>
 #
-# **2.** On 999 test questions, the best bias chosen by cheating raises accuracy by 0.006.
+# **2.** On 999 test questions, the best offset chosen by cheating raises accuracy by 0.006.
 #
 # - (a) An honest fit would gain about 0.006 too.
 # - (b) Isotonic regression, being freer, might gain much more.
@@ -441,15 +495,17 @@ def triage(y, p):
 #
 # Here are the paired dots for each of our models.
 
-# %% alt="Paired dots for five kinds and three models. For flan-t5-base all sit left of centre, and for the SmolLM2 models most sit right of it. For arithmetic and dates the two dots nearly coincide in every model."
-tests = {model: load_yes_no(model, "test") for model in MODELS}
-real = {
-    name: lean_table(t.label, t.p, kind=t.kind, scenario=t.scenario) for name, t in tests.items()
-}
-real_figure, model_axes = plt.subplots(1, 3, figsize=(12, 4.2), sharey=True)
-for model_ax, name in zip(model_axes, MODELS, strict=True):
-    plot_lean(real[name], title=name, ax=model_ax)
-real_figure.suptitle("None of the three tells a true sum from a false one; dates are little better")
+# %%
+tests, real = {}, {}
+for model in MODELS:
+    tests[model] = rows = load_yes_no(model, "test")
+    real[model] = lean_table(rows.label, rows.p, kind=rows.kind, scenario=rows.scenario)
+
+# %% tags=["drawing"] alt="Paired dots for five kinds and three models. For flan-t5-base all sit left of centre, and for the SmolLM2 models most sit right of it. For arithmetic and dates the two dots nearly coincide in every model."
+fig, axes = plt.subplots(1, 3, figsize=(12, 4.2), sharey=True)
+for ax, model in zip(axes, MODELS, strict=True):
+    plot_lean(real[model], title=model, ax=ax)
+fig.suptitle("None of the three tells a true sum from a false one; dates are little better")
 plt.show()
 
 # %% tags=["claims"]
@@ -459,7 +515,7 @@ assert (real["flan-t5-base"].lean < 0).all() and (real["flan-t5-base"].auroc.ilo
 assert (real["smollm2-360m"].lean > 0.08).all() and real["smollm2-360m"].auroc.max() < 0.7
 
 # %% [markdown]
-# **flan-t5-base** leans toward no on every kind, and has plenty of signal on the first three. Its leans differ in size, but they have a large part in common, and that is why one bias did it so much good. **smollm2-360m** leans toward yes on every kind, with hardly any signal, so even cheating lifts it only to {=best_bias(tests["smollm2-360m"].label, tests["smollm2-360m"].p).accuracy:.2f}. To beat always giving the commoner answer, there must be signal under the lean.
+# **flan-t5-base** leans toward no on every kind, and has plenty of signal on the first three. Its leans differ in size, but they have a large part in common, and that is why one offset did it so much good. **smollm2-360m** leans toward yes on every kind, with hardly any signal, so even cheating lifts it only to {=best_bias(tests["smollm2-360m"].label, tests["smollm2-360m"].p).accuracy:.2f}. To beat always giving the commoner answer, there must be signal under the lean.
 #
 # ### Three corrections and a baseline
 #
@@ -469,14 +525,10 @@ assert (real["smollm2-360m"].lean > 0.08).all() and real["smollm2-360m"].auroc.m
 from calib_helpers.lean import correction_table
 
 corrections = {}
-for model, answers in tests.items():
+for model, rows in tests.items():
     fit_on = load_yes_no(model, "dev")
     corrections[model] = correction_table(
-        answers.label,
-        answers.p,
-        dev_true=fit_on.label,
-        dev_prob=fit_on.p,
-        scenario=answers.scenario,
+        rows.label, rows.p, dev_true=fit_on.label, dev_prob=fit_on.p, scenario=rows.scenario
     ).accuracy
 four_rows = pd.DataFrame(corrections)
 four_rows.round(3).assign(**{"jevos (published)": ["0.757", "0.759", "0.763", "no gain"]})
@@ -489,7 +541,7 @@ assert round(gains["flan-t5-base"].iloc[1], 2) == 0.15
 assert four_rows["smollm2-360m"].max() < 0.58 and ceiling.luck > 0.006
 
 # %% [markdown]
-# The last row is the honest twin of the cheating row: pick the best bias on half of the test scenarios, judge it on the other half, and average over many such splits.
+# The last row is the honest twin of the cheating row: pick the best offset on half of the test scenarios, judge it on the other half, and average over many such splits.
 #
 # - For the **published** model the ceiling is 0.006 above where it started, which is less than luck alone would give ours on as many questions. Its errors are lopsided, and yet no global fix wins any accuracy to speak of.
 # - **flan-t5-base** gains the most, {=gains["flan-t5-base"].iloc[1]:.3f} from an honest fit. That was lesson 04's success, and it too stops at a ceiling.
@@ -554,18 +606,21 @@ assert careful.p_differs < 0.001
 # Before you trust any test, try it where you know the answer. Here it is on three of our **simulated** faults.
 
 # %%
-for planted_name in ("Shared lean", "Lean on sums"):
-    print(f"{planted_name:12}", diagnose_lean(truth, planted[planted_name], kind=kind))
-print("Only timid  ", diagnose_lean(rare_truth, timid, kind=np.tile(["facts", "sums"], 2000)))
+for fault in ("Shared lean", "Lean on sums"):
+    print(f"{fault:14}", diagnose_lean(truth, planted[fault], kind=kind))
+print(
+    "Underconfident",
+    diagnose_lean(rare_truth, underconfident, kind=np.tile(["facts", "sums"], 2000)),
+)
 
 # %% tags=["claims"]
 assert diagnose_lean(truth, planted["Shared lean"], kind=kind).verdict == "shared"
 assert diagnose_lean(truth, planted["Lean on sums"], kind=kind).toward_yes == ["sums"]
-only_timid = diagnose_lean(rare_truth, timid, kind=np.tile(["facts", "sums"], 2000))
-assert only_timid.verdict == "shared" and "may need only temperatures" in str(only_timid)
+only_slope = diagnose_lean(rare_truth, underconfident, kind=np.tile(["facts", "sums"], 2000))
+assert only_slope.verdict == "shared" and "may need only temperatures" in str(only_slope)
 
 # %% [markdown]
-# It gets all three. The timid model's lean is real, and shared, and yet no offset is called for.
+# It gets all three. The underconfident model's lean is real, and shared, and yet no offset is called for.
 #
 # ## Read next
 #

@@ -17,7 +17,8 @@ from calib_helpers.widgets import explore, slider
 
 use_style()
 dev, test = load_yes_no("smollm2-1.7b", "dev"), load_yes_no("smollm2-1.7b", "test")
-global_p = PlattScaling().fit(dev.p, dev.label).predict(test.p)
+global_platt = PlattScaling().fit(dev.p, dev.label)
+global_p = global_platt.predict(test.p)
 
 fairly_sure = pd.Series(np.maximum(global_p, 1 - global_p)).between(0.65, 0.85)
 was_right = test.assign(right=(global_p > 0.5) == test.label)[fairly_sure]
@@ -45,20 +46,20 @@ assert binomtest(round(n_sums * promise.right["arithmetic"]), n_sums, 0.65).pval
 #
 # A global calibrator sees only the score. But your application usually knows what kind of question it is asking, because it wrote the question. Suppose that of ten facts scored 0.7, nine are yes, and of ten sums scored 0.7, five are. A global fit must give all twenty 14/20, which is 0.7 again. Told the kind, it can say 0.9 for the facts and 0.5 for the sums. Papers call this *group-wise calibration*, or *multicalibration* when the groups are many and overlap.
 #
-# First we try it on a **simulated** model with two planted faults: it is timid about facts, and adds 2 to its logits on tone. The method is a loop.
+# First we try it on a **simulated** model with two planted faults: it is underconfident about facts, and adds 2 to its logits on tone. The method is a loop.
 
 # %%
 planted = {"fact": simulate_yes_no(2000, stretch=0.5), "tone": simulate_yes_no(2000, shift=2)}
-for planted_kind, rows in planted.items():
-    alone = PlattScaling().fit(rows.p, rows.label)
-    print(f"{planted_kind}: a = {alone.slope_:.2f}, b = {alone.intercept_:.2f}")
+for kind, rows in planted.items():
+    platt = PlattScaling().fit(rows.p, rows.label)
+    print(f"{kind}: slope {platt.slope_:.2f}, offset {platt.intercept_:.2f}")
 
 # %% tags=["claims"]
-assert abs(alone.intercept_ + 2) < 0.25
+assert abs(platt.intercept_ + 2) < 0.25
 assert abs(PlattScaling().fit(planted["fact"].p, planted["fact"].label).slope_ - 2) < 0.25
 
 # %% [markdown]
-# Each kind gets the repair that undoes its own fault: a slope near 2 for one, and an offset near −2 for the other. `PerKindScaling` runs that loop around any calibrator. Here it is on the real model.
+# Each kind gets the repair that undoes its own fault: a slope near 2 for one, and an offset near −2 for the other. `PerKindScaling` runs that loop around any calibrator. Each fit sees only its own kind's labels, so **have a few hundred labels for each kind that gets a fit of its own. Under about a hundred, share the global fit.** Our real model has 200 of each on dev, which is just enough.
 
 # %%
 from calib_helpers import PerKindScaling
@@ -79,24 +80,35 @@ print(f"{accuracy(test.label, per_kind_p):.0%}")
 # Hardly more. Within a kind, a calibrator can still only choose where to cut the row (or flip it, with a negative slope), and where there is no signal one cut is as good as another.
 
 # %% [markdown]
-# To see what the five fits have changed, look at the probabilities themselves.
+# To see what has changed, follow one raw score, 0.7, up through each kind's fit.
 
-# %% alt="Five pairs of histograms of P(yes) after per-kind Platt scaling, with true yeses above each line and true noes below. Facts and tone split toward 0 and 1. Arithmetic and dates huddle around 0.5, yeses and noes alike."
+# %% tags=["drawing"] alt="Calibrated P(yes) against raw P(yes), with a curve for each kind and a dashed one for the global fit. The curves for facts and tone are steep, and those for arithmetic and dates are nearly flat at 0.5. A raw 0.7 meets them at very different heights."
 KINDS = list(test.kind.unique())
-figure, strips = plt.subplots(5, figsize=(7, 5.5), sharex=True)
-for strip, kind in zip(strips, KINDS, strict=True):
-    for truth, label, sign in (("yes", 1, 1), ("no", 0, -1)):
-        own = per_kind_p[(test.kind == kind) & (test.label == label)]
-        counts, edges = np.histogram(own, 25, (0, 1))
-        strip.stairs(sign * counts, edges, fill=True, color=COLORS[truth], label=f"truly {truth}")
-    strip.set(yticks=[0], yticklabels=[kind], xlim=(0, 1))
-strips[-1].set_xlabel("P(yes) after per-kind Platt (each row has its own height scale)")
-strips[0].set_title("Bold where it knows, and near 0.5 where it does not", pad=28)
-strips[0].legend(loc="lower center", bbox_to_anchor=(0.5, 0.9), ncols=2)
+fig, ax = plt.subplots(figsize=(7.5, 4.6))
+raw = np.linspace(0.01, 0.99, 99)
+ax.plot(raw, global_platt.predict(raw), "--", color=COLORS["Platt"], label="one fit for all")
+ax.axvline(0.7, color=COLORS["reference"], linewidth=1)
+for kind in KINDS:
+    fit, own = per_kind.calibrators_[kind], dev.p[dev.kind == kind]
+    raw = np.linspace(own.min(), max(own.max(), 0.7), 50)  # the scores that this kind gets
+    ax.plot(raw, fit.predict(raw), color=COLORS["per-kind Platt"])
+    ax.plot(0.7, fit.predict([0.7]), "o", color=COLORS["raw"])
+    ax.annotate(
+        kind, (raw[-1], fit.predict(raw)[-1]), (4, 0), textcoords="offset points", va="center"
+    )
+ax.set(xlim=(0, 1.1), ylim=(0, 1.05), xticks=[0, 0.5, 0.7, 1])
+ax.set(xlabel="Raw P(yes)", ylabel="Calibrated P(yes)", title="One score now has five meanings")
+ax.legend(loc="upper left")
 plt.show()
 
+# %% tags=["claims"]
+meaning = {kind: fit.predict([0.7])[0] for kind, fit in per_kind.calibrators_.items()}
+print(meaning)
+
 # %% [markdown]
-# Does its confidence now match its accuracy, within each kind?
+# The global fit turns every 0.7 into {=global_platt.predict([0.7])[0]:.2f}. Now it becomes {=meaning["fact"]:.2f} on a fact, and only {=meaning["tone"]:.2f} on tone, where the model leans toward yes. For arithmetic and dates the fit is nearly flat: it has learned to ignore the score.
+#
+# Does the model's confidence, the probability that it gives to its own answer, now match its accuracy within each kind?
 
 # %%
 by_row = pd.DataFrame({"confidence": np.maximum(per_kind_p, 1 - per_kind_p)})
@@ -122,16 +134,16 @@ assert accuracy(test.label, per_kind_p) - accuracy(test.label, global_p) < 0.02
 #
 # ## What an honest shrug is for
 #
-# A model that knows when it does not know can **abstain**, as in lesson 05: pass the question to a person. Say that a wrong answer costs 10 dollars, and that a person, who we assume is always right, costs 2. An answer given with an honest 80% confidence costs 2 dollars on average, so below that confidence it is cheaper to ask.
+# A model that knows when it does not know can **abstain**: pass the question to a person, as in lesson 05. Say that a wrong answer costs 10 dollars, and that a person, who we assume is always right, costs 2. An answer given with an honest 80% confidence costs 2 dollars on average, so below that confidence it is cheaper to ask.
 #
-# Papers call this *selective prediction*. The share of questions that the model keeps is its *coverage*, and its error rate on those is its *risk*.
+# Papers call this *selective prediction*. The share of questions that the model keeps is its *coverage* (nothing to do with an interval's), and its error rate on those is its *risk*.
 #
 # ### Try it: who gets passed on?
 #
 # **Slide down to 70%, and then 60%. Which calibrator starts to keep sums? Is it right on them as often as it promises?**
 
 
-# %% alt="For each kind, bars of how many questions the model keeps under global and per-kind Platt scaling, labelled with how often it is right. At 80% the per-kind fit keeps far more facts, and no sums or dates."
+# %% tags=["drawing"] alt="For each kind, bars of how many questions the model keeps under global and per-kind Platt scaling, labelled with how often it is right. At 80% the per-kind fit keeps far more facts, and no sums or dates."
 def kept_by_kind(p, needed):
     is_right = pd.Series((p > 0.5) == test.label)[np.maximum(p, 1 - p) > needed]
     return is_right.groupby(test.kind).agg(["size", "mean"]).reindex(KINDS, fill_value=0)
@@ -178,24 +190,18 @@ print(first_sum.context, first_sum.question, sep="\n\n")
 readings.loc[readings.id == first_sum.id, ["value", "question", "reply"]]
 
 # %% [markdown]
-# A reply is text, and the model may write anything. We accept a number if the reply has digits in it. Anything else is `None`, for "could not be read". We never guess.
+# A reply is text, and the model may write anything. A number needs digits, and a date needs a month and a day. (Our messages never run past New Year.) Anything else is `None`, for "could not be read". We never guess.
 
 # %%
 import re
+from datetime import date
+
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 
 
 def as_number(reply):
     number = re.search(r"\d+(\.\d+)?", reply.replace(",", ""))
     return float(number[0]) if number else None
-
-
-# %% [markdown]
-# A date must name a month and a day. Our messages give no year, and never run past New Year. Each value's name tells `parse` which of the two to expect.
-
-# %%
-from datetime import date
-
-MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 
 
 def as_date(reply):
@@ -324,7 +330,7 @@ scores = scorecard(test.label, remedies)
 scores
 
 # %% [markdown]
-# Which differences are more than luck? We compare each with global Platt, the remedy that we came in with.
+# Which differences are more than luck? We compare each with global Platt, by lesson 03's bootstrap. A dot is filled where its 95% interval leaves out 0.
 
 
 # %%
@@ -338,25 +344,22 @@ def changes(metric, rivals):
     return pd.DataFrame(found).T
 
 
-# %% [markdown]
-# A dot is filled where its 95% interval leaves out 0.
+in_accuracy = changes(accuracy, ["per-kind Platt", "with code"])
+in_log_loss = changes(log_loss, ["per-kind Platt", "with code"])
 
-# %% alt="Changes from global Platt in accuracy and in log loss, with intervals. Per-kind Platt clearly lowers the log loss but not clearly the errors. Computing in code is far better on both."
-gains = {
-    metric: changes(metric, ["per-kind Platt", "with code"]) for metric in (accuracy, log_loss)
-}
-gains_figure, (left_ax, right_ax) = plt.subplots(1, 2, figsize=(10, 2.6), sharey=True)
-plot_intervals(gains[accuracy], xlabel="Change in accuracy (right is better)", ax=left_ax)
-plot_intervals(gains[log_loss], xlabel="Change in log loss (left is better)", ax=right_ax)
-gains_figure.suptitle("Against global Platt, changing the question wins far more than refitting")
+# %% tags=["drawing"] alt="Changes from global Platt in accuracy and in log loss, with intervals. Per-kind Platt clearly lowers the log loss but not clearly the errors. Computing in code is far better on both."
+fig, axes = plt.subplots(1, 2, figsize=(10, 2.6), sharey=True)
+plot_intervals(in_accuracy, xlabel="Change in accuracy (right is better)", ax=axes[0])
+plot_intervals(in_log_loss, xlabel="Change in log loss (left is better)", ax=axes[1])
+fig.suptitle("Against global Platt, changing the question wins far more than refitting")
 plt.show()
 
 # %% tags=["claims"]
 from calib_helpers.lean import best_bias
 
 assert abs(scores.ECE["Platt"] - scores["noise floor"]["Platt"]) < 0.003
-assert (gains[log_loss].high < 0).all()
-assert gains[accuracy].low["per-kind Platt"] < 0 < gains[accuracy].low["with code"]
+assert (in_log_loss.high < 0).all()
+assert in_accuracy.low["per-kind Platt"] < 0 < in_accuracy.low["with code"]
 wrong = (per_kind_p > 0.5) != test.label
 assert wrong[in_code].sum() > 0.5 * wrong.sum()
 global_ceiling = best_bias(test.label, test.p).accuracy
@@ -411,7 +414,7 @@ assert fitted.calibrators_["damaged"].intercept_ < -1 and fitted.calibrators_["a
 assert abs(fitted.calibrators_["late"].slope_) < 0.2
 
 # %% [markdown] tags=["reasoning"]
-# The model leans toward yes on damage and is timid about anger, so each needs its own fit. On lateness its P(yes) has no signal, but its reading has: code gets {=sure:.0%} of the readable labelled rows right, well above the 80% at which answering pays.
+# The model leans toward yes on damage and is underconfident about anger, so each needs its own fit. On lateness its P(yes) has no signal, but its reading has: code gets {=sure:.0%} of the readable labelled rows right, well above the 80% at which answering pays.
 #
 # On {=unread.sum():} of the new rows a date could not be read. There we fall back on the per-kind fit, which says about 0.5, and so they go to a person. Calling them "no" would have cost about 5 dollars each, in place of 2.
 
@@ -442,6 +445,21 @@ days = new[["ordered", "arrived"]].apply(pd.to_datetime, format="%B %d", errors=
 p = np.where(new.kind == "late", (days.arrived - days.ordered).dt.days > 14, p)
 my_actions = np.select([p > 0.8, p < 0.2], ["yes", "no"], "ask")
 
+# %% tags=["slip"]
+fitted = PerKindScaling(PlattScaling()).fit(labelled.p, labelled.label, kind=labelled.kind)
+p = fitted.predict(new.p, kind=new.kind)
+my_actions = np.select([p > 0.8, p < 0.2], ["yes", "no"], "ask")
+
+# %% tags=["slip"]
+days = new[["ordered", "arrived"]].apply(pd.to_datetime, format="%B %d", errors="coerce")
+gap = (days.arrived - days.ordered).dt.days
+p = PlattScaling().fit(labelled.p, labelled.label).predict(new.p)
+p = np.where(new.kind == "late", np.where(gap.isna(), 0.5, gap > 14), p)
+my_actions = np.select([p > 0.8, p < 0.2], ["yes", "no"], "ask")
+
+# %% tags=["slip"]
+my_actions = ["ask"] * len(new)
+
 # %% [markdown]
 # ## Summary: from symptom to remedy
 #
@@ -451,7 +469,7 @@ my_actions = np.select([p > 0.8, p < 0.2], ["yes", "no"], "ask")
 # | a curve flatter or steeper than the diagonal, with or without a lean | over- or underconfidence | temperature (03); if a lean remains, see the next row | move any answer across 0.5 |
 # | a curve all on one side, for every kind | a shared offset | Platt (04) | pass lesson 10's ceiling on accuracy |
 # | a bent curve, and thousands of labels | a fault of some other shape | isotonic (04) | pass that ceiling either |
-# | lean or slope differs by kind, and AUROC is high | it knows, and misstates each kind differently | Platt per kind | work without labels for every kind |
+# | lean or slope differs by kind, and AUROC is high | it knows, and misstates each kind differently | Platt per kind | work well without a few hundred labels for each kind |
 # | AUROC near 0.5 for a kind | no signal | fit per kind, and abstain | make those answers right |
 # | no signal, on something that code can work out | the wrong question | have the model read, and code compute | survive a misreading: count those |
 #
@@ -540,41 +558,54 @@ assert misread.id.nunique() > (outcomes.wrong + outcomes.unreadable).sum()
 # %% [markdown]
 # This is why arithmetic reaches only {=share_right["arithmetic"]:.0%}. A sum needs three or four values, and one bad one can sink it. The weakest is the `amount` named in the question itself, which this small reader gets wrong {=misread_share["amount"]:.0%} of the time. (Not every misreading changes the answer.) An application that wrote the question would already know that amount, and a larger reader might do better. We did not tune the prompts any further, because we have now seen the test.
 #
-# ### What fitting per kind costs in labels
+# ### How many labels for each kind?
 #
-# Five kinds mean ten numbers to fit instead of two, each from a fifth of the labels. We fit on 15 random subsets of dev of each size and judge on test. The package gives a kind with fewer than ten yeses or ten noes the fit to all rows. To show the full price, we switch that rule off, and silence the warnings.
+# Five kinds mean ten numbers to fit instead of two, each from a fifth of the labels. What does that cost? We fit on a random part of dev, and see how far the log loss on test lies from that of one fit for all.
+#
+# Our kinds differ a great deal, and yours may not. So we also try kinds that mean nothing, by dealing the five names out at random. (`min_per_label=1` stops the package from giving a small kind the global fit, so that we see the full price.)
 
 # %%
 import warnings
 
+rng = np.random.default_rng(0)
+dealt = [rows.assign(kind=rng.permutation(rows.kind)) for rows in (dev, test)]
 
-def losses_with(n, seed):
-    few = dev[["p", "label", "kind"]].sample(n, random_state=seed)
+
+def extra_loss(labelled, judged, n_each, seed):
+    few = labelled[["p", "label", "kind"]].sample(5 * n_each, random_state=seed)
     with warnings.catch_warnings(action="ignore"):
         fitted = PerKindScaling(PlattScaling(), min_per_label=1)
         fitted.fit(few.p, few.label, kind=few.kind)
-        own, pooled = fitted.predict(test.p, kind=test.kind), fitted.pooled_.predict(test.p)
-    return {"Platt": log_loss(test.label, pooled), "per-kind Platt": log_loss(test.label, own)}
+        own, shared = fitted.predict(judged.p, kind=judged.kind), fitted.pooled_.predict(judged.p)
+    return log_loss(judged.label, own) - log_loss(judged.label, shared)
 
 
 # %% [markdown]
-# That gives both losses for one subset. We average them at each size.
+# We average over ten random parts of each size.
 
-# %% alt="Test log loss against labels. Per-kind Platt is worse than global Platt with the fewest labels, and better from a few hundred on."
-budgets = [50, 100, 200, 400, 700, 1000]
-learning = pd.DataFrame(
-    {n: pd.DataFrame([losses_with(n, seed) for seed in range(15)]).mean() for n in budgets}
-).T
-plot_curves(budgets, learning, xlabel="Labels, over all five kinds", ylabel="Mean log loss on test")
-plt.title("Here, fitting per kind pays once each kind has dozens of labels")
+# %%
+budgets = [10, 20, 40, 100, 200]
+extra = pd.DataFrame(index=budgets)
+for name, splits in {"our kinds": (dev, test), "kinds that are alike": dealt}.items():
+    for n in budgets:
+        extra.loc[n, name] = np.mean([extra_loss(*splits, n, seed) for seed in range(10)])
+
+# %% tags=["drawing"] alt="Log loss of per-kind Platt minus that of global Platt, against labels for each kind. With ten labels, it is far worse. For our kinds it is better from a few dozen on. For kinds that are alike it is always worse, but by very little from a hundred on."
+fig, ax = plt.subplots()
+ax.axhline(0, color=COLORS["reference"], linewidth=1, linestyle="--")
+plot_curves(
+    budgets, extra, xlabel="Labels for each kind", ylabel="Log loss, against one fit for all", ax=ax
+)
+ax.set_title("From about a hundred labels, a fit of its own risks little")
 plt.show()
 
 # %% tags=["claims"]
-ahead = learning["per-kind Platt"] < learning["Platt"]
-assert not ahead[50] and ahead.loc[200:].all()
+ours, alike = extra["our kinds"], extra["kinds that are alike"]
+assert ours[10] > 0.05 and (ours.loc[40:] < 0).all() and ours[200] < ours[100] < ours[40]
+assert (alike > 0).all() and alike[100] < 0.015 and alike[40] > 2 * alike[100], extra
 
 # %% [markdown]
-# With 50 labels, the per-kind fit scores {=learning["per-kind Platt"][50]:.2f} against the global fit's {=learning["Platt"][50]:.2f}. It pulls ahead by {=ahead.idxmax():} labels, and goes on improving after the global fit has levelled off. Our kinds differ a great deal. The less yours do, the more labels it will take to come out ahead.
+# With ten labels for each kind, separate fits do harm even here. Our kinds differ so much that 40 already pay, but you would not know that of your own kinds from so few. If they turned out to be alike, separate fits would add {=alike[40]:.3f} to the log loss with 40 labels each, and only {=alike[100]:.3f} with a hundred. And the gain is still growing at 200. Hence the rule: a few hundred for a fit of its own, and the global fit under about a hundred.
 #
 # ### Exercise 2
 #
