@@ -23,10 +23,8 @@ def reply(honest_z: float, rng: np.random.Generator) -> Reply:
         spellings = [word.title(), word, f" {word.title()}", word.upper()]
         used = rng.choice(spellings, rng.integers(2, 4), replace=False).tolist()
         scores |= zip(used, total + np.log(rng.dirichlet([2] * len(used))), strict=True)
-    return {
-        token: round(float(scores[token]), 2)
-        for token in sorted(scores, key=scores.__getitem__)[::-1]
-    }
+    ranked = sorted(scores, key=scores.__getitem__, reverse=True)
+    return {token: round(float(scores[token]), 2) for token in ranked}
 
 
 @cache
@@ -38,18 +36,20 @@ def eager_model() -> tuple[list[Reply], list[Reply], Floats]:
 
 def judge_eager_model(answer: Any) -> list[Goal]:
     *_, honest = eager_model()
-    gap = abs(probabilities(answer, len(honest)) - honest).max()
-    advice = "Did you count every spelling and nothing else, and take the push off the logit?"
-    return [Goal("Largest distance from the honest P(yes)", gap, at_most=0.04, advice=advice)]
+    p = probabilities(answer, len(honest))
+    gaps, errors = abs(p - honest), logit(p) - logit(honest)
+    at = gaps.argmax()
+    advice = f"For replies[{at}] you give {p[at]:.2f}, and the honest P(yes) is {honest[at]:.2f}."
+    if errors.std() < 0.06:  # no more than the model's own wobble
+        advice = f"Every one of your logits is off by about {errors.mean():+.1f}."
+    return [Goal("Largest distance from the honest P(yes)", gaps[at], at_most=0.04, advice=advice)]
 
 
 EXERCISES = {
     "01.1": Exercise(
         right=lambda: 0.50 / 0.90,
         slips={
-            "0.5 comes from leaving a spelling out, or from not dividing by yes and no together.": (
-                lambda: 0.50
-            ),
+            "0.5 comes from leaving a spelling out, or not dividing by yes and no.": lambda: 0.50,
             "that is P(no).": lambda: 0.40 / 0.90,
             'you used only "Yes" and "No". Add up every spelling of each.': lambda: 0.30 / 0.65,
             '"YES" is a spelling of yes too.': lambda: 0.45 / 0.85,

@@ -44,13 +44,13 @@ def judge_shortlist(answer: Any) -> list[Goal]:
     kept = {str(name).strip().upper() for name in names} if np.iterable(names) else set()
     if not kept or kept - {*SOUND, *FAULTY, *CONSTANT}:
         raise Unmarkable(f'We want vendors\' letters, as in ["A", "B"], and got {show(answer)}.')
-    small = "A small sample has a high noise floor."
-    large = "On a large sample, even a small ECE can be more than luck."
+    sound = "Is each one that you dropped above its own noise floor, or no better than a constant?"
+    faulty = "Compare each one's ECE with its own noise floor."
     useless = "Compare each with always giving that vendor's own base rate."
     # A fair test fails a sound vendor one time in twenty, so one may be lost.
     return [
-        Goal("Sound vendors kept", len(kept & {*SOUND}), at_least=3, advice=small, digits=0),
-        Goal("Miscalibrated vendors kept", len(kept & {*FAULTY}), 0, advice=large, digits=0),
+        Goal("Sound vendors kept", len(kept & {*SOUND}), at_least=3, advice=sound, digits=0),
+        Goal("Miscalibrated vendors kept", len(kept & {*FAULTY}), 0, advice=faulty, digits=0),
         Goal("Useless vendors kept", len(kept & {*CONSTANT}), 0, advice=useless, digits=0),
     ]
 

@@ -1,5 +1,6 @@
 """Lesson 03: temperature scaling."""
 
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -7,7 +8,7 @@ import pandas as pd
 
 from calib_helpers.datasets import simulate_yes_no
 from calib_helpers.exercises.answers import probabilities
-from calib_helpers.exercises.marking import Exercise, Goal, Problem, one_probability
+from calib_helpers.exercises.marking import Exercise, Goal, Problem, one_probability, score_goal
 from calib_helpers.exercises.recorded import score
 from calib_helpers.metrics import log_loss
 from calib_helpers.odds import logit, sigmoid
@@ -29,10 +30,13 @@ def help_desk(n_each: int, seed: int) -> pd.DataFrame:
 
 def judge_help_desk(answer: Any) -> list[Goal]:
     new = help_desk(1000, 310)
-    loss = log_loss(new.label, probabilities(answer, len(new)))
-    bar = round(log_loss(new.label, sigmoid(new.true_z)) + 0.012, 3)
-    advice = "Is the fault the same on every row? And are your rows in the order of `new`?"
-    return [Goal("Log loss on the new rows", loss, at_most=bar, advice=advice)]
+    new = new.assign(given=probabilities(answer, len(new)), honest=sigmoid(new.true_z))
+    bar = round(log_loss(new.label, new.honest) + 0.012, 3)
+    goal = score_goal("Log loss on the new rows", log_loss, new.label, new.given, at_most=bar)
+    if new.given.nunique() > 1 and new.given.corr(new.honest) > 0.5:
+        worst = (new.given - new.honest).abs().groupby(new.kind).mean().idxmax()
+        goal = replace(goal, advice=f"Yours are furthest from calibrated on {worst}.")
+    return [goal]
 
 
 EXERCISES = {

@@ -12,7 +12,7 @@ from calib_helpers.exercises.answers import probabilities
 from calib_helpers.exercises.marking import Exercise, Goal, Problem
 from calib_helpers.exercises.recorded import score
 from calib_helpers.metrics import accuracy, log_loss
-from calib_helpers.odds import sigmoid
+from calib_helpers.odds import logit, sigmoid
 from calib_helpers.scaling.platt import PlattScaling
 
 MODEL = "smollm2-1.7b"
@@ -34,19 +34,28 @@ def customer(n_rows: int, is_bent: bool, seed: int) -> pd.DataFrame:
 
 
 def judge_service(repair: Callable[..., Any]) -> list[Goal]:
-    def excess(n_labels: int, is_bent: bool, seed: int) -> float:
-        labelled, new = customer(n_labels, is_bent, seed), customer(4000, is_bent, seed + 100)
-        p = probabilities(repair(labelled[COLUMNS], new.p), len(new))
-        return log_loss(new.label, p) - log_loss(new.label, sigmoid(new.true_z))
+    def goal(whom: str, n_labels: int, is_bent: bool, seeds: range, bar: float) -> Goal:
+        excess, leans, bends = [], [], []
+        for seed in seeds:
+            labelled, new = customer(n_labels, is_bent, seed), customer(4000, is_bent, seed + 100)
+            p = probabilities(repair(labelled[COLUMNS], new.p), len(new))
+            excess.append(log_loss(new.label, p) - log_loss(new.label, sigmoid(new.true_z)))
+            leans.append(abs(p.mean() - new.label.mean()))
+            z, repaired = logit(new.p), logit(p)
+            bends.append(np.std(repaired - np.polyval(np.polyfit(z, repaired, 1), z)))
+        advice = ""
+        if is_bent and max(bends) < 0.01:
+            advice = "Your repair is a straight line in logits, and this fault is not."
+        elif np.mean(leans) > 0.1:
+            advice = "Your repair leaves an offset."
+        elif not is_bent and min(bends) > 0.1:
+            advice = "Your repair bends where the fault is straight. Is it following luck?"
+        name = f"Log loss above a perfect repair's, for {whom}"
+        return Goal(name, float(np.mean(excess)), at_most=bar, advice=advice)
 
-    small = float(np.mean([excess(100, False, seed) for seed in range(410, 414)]))
-    large = excess(4000, True, 420)
-    name = "Log loss above a perfect repair's, for"
-    few = "Can your repair move an offset? And can it be trusted with so few labels?"
-    many = "With this many labels, is a straight line the best that you can do?"
     return [
-        Goal(f"{name} customers with 100 labels", small, at_most=0.05, advice=few),
-        Goal(f"{name} a customer with 4,000", large, at_most=0.025, advice=many),
+        goal("customers with 100 labels", 100, False, range(410, 414), 0.05),
+        goal("a customer with 4,000", 4000, True, range(420, 421), 0.025),
     ]
 
 
@@ -71,7 +80,6 @@ EXERCISES = {
             ),
         },
         hint="Fit on big_dev, then compare accuracy on big_test with and without predict.",
-        tolerance=0.0006,
         digits=3,
     ),
     "04.4": Problem(

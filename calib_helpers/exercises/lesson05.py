@@ -21,16 +21,18 @@ def posts(n_rows: int, rate: float, seed: int) -> pd.DataFrame:
     label = rng.permutation(np.arange(n_rows) < rate * n_rows).astype(int)
     evidence = rng.normal(6 * label - 3, np.sqrt(6))  # this variance makes it the honest logit
     honest = shift_base_rate(sigmoid(evidence), old=0.5, new=rate)
-    return pd.DataFrame({"p": sigmoid(0.4 * evidence + 0.8), "label": label, "honest": honest})
+    # The offset and the fall in the base rate pull the same way, so neither hides the other.
+    return pd.DataFrame({"p": sigmoid(0.8 * evidence + 3.2), "label": label, "honest": honest})
 
 
 def judge_removals(answer: Any) -> list[Goal]:
     new = posts(5000, SPAM_RATE, 501)
+    removed = decisions(answer, len(new), yes="remove", no="leave keep")
     cost, best = (
-        decision_cost(new.label, p, false_yes=8, false_no=2)
-        for p in (decisions(answer, len(new), yes="remove", no="leave keep"), new.honest)
+        decision_cost(new.label, p, false_yes=8, false_no=2) for p in (removed, new.honest)
     )
-    advice = "Are your probabilities calibrated for this week's posts? Is the threshold the costs'?"
+    good, missed = np.sum(removed > new.label), np.sum(removed < new.label)
+    advice = f"You removed {good:,} good posts, and left {missed:,} spam posts up."
     return [Goal("Dollars per post", cost, at_most=round(1.15 * best, 3), advice=advice)]
 
 

@@ -1,29 +1,27 @@
 # %% [markdown]
 # # 01 · Logits, log-odds and P(yes)
 #
-# A company lets a small language model read its customers' messages and answer yes/no questions about them. Here is one such message. (Click the cell below and press Shift+Enter to run it.)
+# A company lets a small language model read its customers' messages and answer yes/no questions about them. Here is one such message, with two things that we asked the model, SmolLM2-1.7B. (Click the cell below and press Shift+Enter to run it.)
 
 # %%
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
+from calib_helpers import logit, p_yes, sigmoid
 from calib_helpers.datasets import load_yes_no
+from calib_helpers.display import show_question
 from calib_helpers.exercises import check, problem_data
 from calib_helpers.plots import COLORS, use_style
+from calib_helpers.widgets import explore, slider
 
 use_style()
 dev = load_yes_no("smollm2-1.7b", "dev")
 garden, bill = dev.iloc[0], dev.iloc[3]
 print(garden.context)
-
-# %% [markdown]
-# We asked the model, SmolLM2-1.7B, two things about it.
-
-# %%
 for row in (garden, bill):
     favourite = max(row.top_tokens, key=row.top_tokens.get)
-    print(f"{row.question}\n    The model says: {favourite}")
+    print(f"\n{row.question}\n    The model says: {favourite}")
 
 # %% tags=["claims"]
 assert garden.p > 0.8 and garden.label == 1 and 0.5 < bill.p < 0.55 and bill.label == 0
@@ -40,7 +38,7 @@ assert bill.operands == {"quantity": 6, "price": 70, "fee": 19, "amount": 358}
 #
 # **Time:** {time}.
 #
-# **About the data.** The messages and questions were generated from templates, so we know every true answer. The model's outputs are real: we ran it and recorded them. `dev` is a pandas table with one row for each of {=len(dev):,} questions. The name is short for *development set*, the questions we may study freely (also called a *validation set*). A separate *test set* stays shut until lesson 03.
+# **About the data.** The messages and questions were generated from templates, so we know every true answer. The model's outputs are real: we ran it and recorded them. `dev` is a pandas table of {=len(dev):,} questions, in five **kinds**: fact, negation, tone, arithmetic and dates. The name is short for *development set*, the questions we may study freely (also called a *validation set*). A separate *test set* stays shut until lesson 03.
 #
 # ## A model does not pick a word, it scores them all
 #
@@ -79,22 +77,37 @@ print((raised / raised.sum()).round(3).tolist())
 #
 # $$P(\text{yes}) = \frac{\text{probability of all spellings of yes}}{\text{probability of all spellings of yes and of no}}$$
 #
-# If `"Yes"` has 0.5, `" yes"` has 0.2 and `"No"` has 0.25, then P(yes) is 0.7 / 0.95, or {=0.7 / 0.95:.3f}. Our recordings keep the token logit of every spelling. Softmax would divide the top and the bottom of our fraction by the same total, so we can skip that step and work with the `exp`s.
+# If `"Yes"` has 0.5, `" yes"` has 0.2 and `"No"` has 0.25, then P(yes) is 0.7 / 0.95, or {=0.7 / 0.95:.3f}. Here is the whole journey, for the garden.
+
+# %% tags=["drawing"] alt="Three panels. Eight tokens have logits between 15 and 22. After softmax, Yes has most of the probability and No most of the rest. Last, yes and no alone are scaled to add up to 1."
+tokens = pd.Series(garden.top_tokens)
+shares = np.exp(tokens - garden.log_partition)
+colors = [COLORS.get(token.strip().lower(), COLORS["reference"]) for token in tokens.index]
+fig, (left, middle, right) = plt.subplots(1, 3, figsize=(10, 3.8))
+left.bar_label(left.barh(tokens.index, tokens, color=colors), fmt="%.1f", padding=3)
+left.set(title="1. Score every token", xlabel="Token logit", xlim=(0, 28))
+middle.bar_label(middle.barh(tokens.index, shares, color=colors), fmt="%.3f", padding=3)
+middle.set(title="2. Softmax", xlabel="Probability of the token", xlim=(0, 1.1))
+bars = right.barh(["any yes", "any no"], [garden.p, 1 - garden.p], color=colors[:2])
+right.bar_label(bars, fmt="%.3f", padding=3)
+right.set(title="3. Keep yes and no", xlabel="Share of those two", xlim=(0, 1.1))
+for ax in (left, middle, right):
+    ax.set_ylim(len(tokens) - 0.4, -0.6)
+fig.suptitle("A small lead in token logits is a large lead in probability")
+plt.show()
+
+# %% tags=["claims"]
+assert list(garden.top_tokens)[:2] == ["Yes", "No"]
+
+# %% [markdown]
+# Softmax divides the top and the bottom of our fraction by the same total, so in code we can skip that step and work with the `exp`s. The course's package, `calib_helpers`, does the same sum in `p_yes`, and the table has it for every row, in the column `p`. That is how we will work throughout: build a thing once in the open, check it against the package, and import it from then on.
 
 # %%
 yes_logits, no_logits = list(garden.yes_logits.values()), list(garden.no_logits.values())
 yes_weight, no_weight = np.exp(yes_logits).sum(), np.exp(no_logits).sum()
-print("spellings of yes:", list(garden.yes_logits))
-print(f"P(yes) = {yes_weight / (yes_weight + no_weight):.4f}")
-
-# %% [markdown]
-# The course's package, `calib_helpers`, does the same sum, and has done it for every row: the result is the column `p`. That is how we will work throughout. Build a thing once in the open, check it against the package, and import it from then on.
-
-# %%
-from calib_helpers import p_yes
-
-print(f"garden: {p_yes(yes_logits, no_logits):.4f} from p_yes, {garden.p:.4f} in the table")
-print(f"bill:   {bill.p:.4f}")
+print(f"garden, by hand:     {yes_weight / (yes_weight + no_weight):.4f}")
+print(f"garden, from p_yes:  {p_yes(yes_logits, no_logits):.4f}")
+print(f"bill, from column p: {bill.p:.4f}")
 
 # %% [markdown]
 # There is the difference that the word "Yes" hid: {=garden.p:.2f} for the right answer, {=bill.p:.2f} for the wrong one. From here on, we say that the model's **answer** is yes when P(yes) is above 0.5.
@@ -130,6 +143,7 @@ my_p_yes = 0.30 + 0.15 + 0.05
 scales = pd.DataFrame({"p": [0.01, 0.1, 0.5, 0.9, 0.99, 0.999]})
 scales["odds"] = scales.p / (1 - scales.p)
 scales["z"] = np.log(scales.odds)
+scales["back to p"] = 1 / (1 + np.exp(-scales.z))
 scales.round(3)
 
 # %% [markdown]
@@ -139,14 +153,8 @@ scales.round(3)
 # - **The size of $z$ is how sure the model is.** 0.9 and 0.1 are equally sure, of opposite things.
 # - **Probabilities crowd together near the ends, and logits do not.** From 0.99 to 0.999 looks like nothing, but it claims ten times fewer mistakes, and $z$ takes a full-sized step.
 #
-# The way back from $z$ to $p$ is the **sigmoid**, or *logistic function*, $p = 1 / (1 + e^{-z})$. The package has both directions.
-
-# %%
-from calib_helpers import logit, sigmoid
-
-print(f"logit(0.9) = {logit(0.9):.3f}, and sigmoid(2.197) = {sigmoid(2.197):.3f}")
-
-# %% [markdown]
+# The last column is the way back from $z$ to $p$: the **sigmoid**, or *logistic function*, $p = 1 / (1 + e^{-z})$. The package has both directions, as `logit(p)` and `sigmoid(z)`.
+#
 # Why is $z$ called a logit, like the token scores? Because it is the gap between two of them. The odds are `yes_weight / no_weight`, and taking the logarithm undoes the `exp`. With one spelling each, $z$ is exactly the score for `Yes` minus the score for `No`. For the garden, that gap is {=garden.top_tokens["Yes"] - garden.top_tokens["No"]:.2f}, and so is $z$: the other spellings are too faint to show.
 
 # %% tags=["claims"]
@@ -178,38 +186,37 @@ def double_the_odds(p):
 
 
 # %% [markdown]
-# ### Try it: the same push, in different places
+# ### Try it: the same offset, in different places
 #
-# The figure shows what happens to P(yes) when something adds 1 to the logit. Move the starting point. **Where does the push change the probability most? Where does it change the answer?**
-#
-# (You need not read the drawing code in slider cells. If you see a picture and no slider, run the cell.)
-
-# %% alt="The S-shaped sigmoid curve, with two points one unit of logit apart marked on it."
-from calib_helpers.widgets import explore, slider
+# A number that is added to a logit is an **offset** (also called a *bias*, or an *intercept*). The figure shows what an offset of 1 does to P(yes). Move the starting point. **Where does it change the probability most? Where does it change the answer?**
 
 
-def draw_push(ax, z):
+# %% tags=["drawing"] alt="The S-shaped sigmoid curve, with two points one unit of logit apart marked on it."
+def draw_offset(ax, z):
     grid, ends = np.linspace(-6, 6, 200), sigmoid([z, z + 1])
+    ax.axhline(0.5, color=COLORS["reference"], linestyle="--", linewidth=1)
+    ax.text(-5.9, 0.52, "above this line, the answer is yes", color=COLORS["reference"])
     ax.plot(grid, sigmoid(grid), color=COLORS["reference"])
-    ax.plot([z, z + 1, z + 1], [ends[0], ends[0], ends[1]], "o-", color=COLORS["Platt"])
+    ax.plot([z, z + 1, z + 1], [ends[0], ends[0], ends[1]], color=COLORS["Platt"])
+    ax.plot([z, z + 1], ends, "o", color=COLORS["Platt"])
     ax.set_title(f"Adding 1 to the logit takes P(yes) from {ends[0]:.3f} to {ends[1]:.3f}")
-    ax.set(xlabel="Logit, z", ylabel="P(yes)")
+    ax.set(xlabel="Logit, z", ylabel="P(yes)", xlim=(-6, 6), ylim=(-0.03, 1.03))
 
 
-explore(draw_push, z=slider(np.arange(-5, 5.1, 0.25), start=1, label="Starting logit"))
+explore(draw_offset, z=slider(np.arange(-4.5, 5), start=1.5, label="Starting logit"))
 
 # %% [markdown]
 # <details><summary>What you should find</summary>
 #
-# The push is largest in the middle: from $z = -0.5$ it adds {=sigmoid(0.5) - sigmoid(-0.5):.2f} to the probability, and from $z = 4$ only {=sigmoid(5) - sigmoid(4):.2f}. It changes the answer only when it carries $z$ past 0.
+# The change is largest in the middle: from $z = -0.5$ it adds {=sigmoid(0.5) - sigmoid(-0.5):.2f} to the probability, and from $z = 4.5$ only {=sigmoid(5.5) - sigmoid(4.5):.3f}. The answer changes only when $z$ is carried past 0.
 #
 # </details>
 #
 # ## Why we work on logits
 #
-# Let us build a **simulated** model with a fault we know. For each of 200 questions we draw a random logit, mostly between −4 and 4, and call it **honest**: it stands for exactly as much certainty as the model has earned. The model reports that plus 1.5, because it likes saying yes. Here is that one fault, drawn on both scales.
+# Let us build a **simulated** model with a fault we know. For each of 200 questions we draw a random logit, mostly between −4 and 4, and call it **honest**: it stands for exactly as much certainty as the model has earned. The model reports that plus an offset of 1.5, because it likes saying yes. Here is that one fault, drawn on both scales.
 
-# %% alt="Two scatter plots of reported against honest values. In probabilities the points form a bow above the diagonal; in logits, a straight line parallel to it."
+# %% tags=["drawing"] alt="Two scatter plots of reported against honest values. In probabilities the points form a bow above the diagonal; in logits, a straight line parallel to it."
 honest_z = np.random.default_rng(0).normal(0, 2, size=200)
 reported_z = honest_z + 1.5
 
@@ -218,8 +225,8 @@ left.plot(sigmoid(honest_z), sigmoid(reported_z), ".")
 left.set(xlabel="Honest P(yes)", ylabel="Reported P(yes)", title="Simulated: a bow in P(yes)...")
 right.plot(honest_z, reported_z, ".")
 right.set(xlabel="Honest logit", ylabel="Reported logit", title="...is a straight line in logits")
-for panel in (left, right):
-    panel.axline((0, 0), slope=1, color=COLORS["reference"], linestyle="--", linewidth=1)
+for ax in (left, right):
+    ax.axline((0, 0), slope=1, color=COLORS["reference"], linestyle="--", linewidth=1)
 plt.show()
 
 # %% [markdown]
@@ -227,32 +234,11 @@ plt.show()
 #
 # That is the recipe behind lessons 03 and 04: **go to logits, do some simple arithmetic, come back.**
 #
-# ## A thousand real answers
+# ## A confident mistake
 #
-# Back to the real model. The column `label` holds the true answer, or *ground truth*: 1 for yes and 0 for no. The questions come in five **kinds**, and every message has one of each. These are the five for our hotel guest.
+# Back to the real model. The column `label` holds the true answer, or *ground truth*: 1 for yes and 0 for no. P(yes) averages {=dev.p[dev.label == 1].mean():.2f} on the true yeses and {=dev.p[dev.label == 0].mean():.2f} on the true noes, so the model knows something. Now meet the true no that it was surest was a yes.
 
 # %%
-pd.set_option("display.max_colwidth", 80)
-dev[["kind", "question", "label", "z", "p"]].head(5).round(2)
-
-# %% [markdown]
-# If P(yes) carries any information, it should tend to be higher when the true answer is yes.
-
-# %% alt="Two histograms of P(yes), with their bars side by side. The one for true yeses sits further right, but many true noes also get a high P(yes)."
-_, ax = plt.subplots()
-scores = [dev.p[dev.label == 0], dev.p[dev.label == 1]]
-colors = [COLORS["no"], COLORS["yes"]]
-ax.hist(scores, np.linspace(0, 1, 21), color=colors, label=["truly no", "truly yes"])
-ax.set(xlabel="P(yes)", ylabel="Questions", title="True yeses score higher, with a wide overlap")
-ax.legend(loc="upper left")
-plt.show()
-
-# %% [markdown]
-# It does: P(yes) averages {=dev.p[dev.label == 1].mean():.2f} on the true yeses and {=dev.p[dev.label == 0].mean():.2f} on the true noes. But the orange reaches a long way to the right. Meet the worst case.
-
-# %%
-from calib_helpers.display import show_question
-
 true_noes = dev[dev.label == 0]
 worst = true_noes.loc[true_noes.p.idxmax()]  # the row with the highest p
 show_question(worst)
@@ -266,7 +252,7 @@ assert worst.p > 0.9
 #
 # ## Problem: the eager model
 #
-# A supplier's model (a **simulated** one) likes saying yes: it adds about the same amount to every honest logit, and nobody will tell you how much. `replies` holds its answers to 50 questions. Each is a dictionary of the highest token logits.
+# A supplier's model (a **simulated** one) likes saying yes: it adds about the same offset to every honest logit, and nobody will tell you how large. `replies` holds its answers to 50 questions. Each is a dictionary of the highest token logits.
 
 # %%
 replies, coin_tosses = problem_data("01.4")
@@ -285,7 +271,7 @@ check("01.4", my_p)
 # %% [markdown] tags=["hints"]
 # 1. Start with one reply. Which of its tokens spell yes, which spell no, and which only look as if they might? `token.strip().lower()` helps.
 # 2. Write a function that turns a reply into a logit, with `p_yes` and `logit`. What would it give for a coin toss, if the model were honest?
-# 3. It would give 0. So the mean logit of the coin tosses is the amount that the model adds. Take it off each reply's logit, and come back with `sigmoid`.
+# 3. It would give 0. So the mean logit of the coin tosses is the offset. Take it off each reply's logit, and come back with `sigmoid`.
 
 
 # %% tags=["solution"]
@@ -295,13 +281,13 @@ def reported_logit(reply):
     return logit(p_yes(yes, no))
 
 
-push = np.mean([reported_logit(toss) for toss in coin_tosses])
-my_p = [sigmoid(reported_logit(reply) - push) for reply in replies]
+offset = np.mean([reported_logit(toss) for toss in coin_tosses])
+my_p = [sigmoid(reported_logit(reply) - offset) for reply in replies]
 
 # %% [markdown] tags=["reasoning"]
-# First, from tokens to one number. Every spelling counts, but `"Now"` is not a no and `"Yesterday"` is not a yes, so we compare whole words. Next, the fault. A coin toss has an honest logit of 0, so whatever the model reports for one is all push: {=push:.2f}, on average. Last, the recipe: go to logits, subtract, come back.
+# First, from tokens to one number. Every spelling counts, but `"Now"` is not a no and `"Yesterday"` is not a yes, so we compare whole words. Next, the fault. A coin toss has an honest logit of 0, so whatever the model reports for one is all offset: {=offset:.2f}, on average. Last, the recipe: go to logits, subtract, come back.
 #
-# This worked because we were told that the push is the same on every question. A real model makes no such promise, which is why the lessons to come use labels.
+# This worked because we were told that the offset is the same on every question. A real model makes no such promise, which is why the lessons to come use labels.
 
 
 # %% tags=["alternative"]
@@ -332,6 +318,35 @@ def by_prefix(reply):
 
 
 my_p = sigmoid(np.array([*map(by_prefix, replies)]) - np.mean([*map(by_prefix, coin_tosses)]))
+
+
+# %% tags=["slip"]
+def unrepaired(reply):
+    yes = [score for token, score in reply.items() if token.strip().lower() == "yes"]
+    return p_yes(yes, [score for token, score in reply.items() if token.strip().lower() == "no"])
+
+
+my_p = [unrepaired(reply) for reply in replies]
+
+
+# %% tags=["slip"]
+def top_two_only(reply):
+    yes = max(score for token, score in reply.items() if token.strip().lower() == "yes")
+    return yes - max(score for token, score in reply.items() if token.strip().lower() == "no")
+
+
+gaps = np.array([*map(top_two_only, replies)])
+my_p = sigmoid(gaps - np.mean([*map(top_two_only, coin_tosses)]))
+
+
+# %% tags=["slip"]
+def logit_of(reply):
+    weights = np.exp(pd.Series(reply)).groupby(lambda token: token.strip().upper()).sum()
+    return np.log(weights["YES"] / weights["NO"])
+
+
+reported = np.array([*map(logit_of, replies)])
+my_p = sigmoid(reported - reported.mean())  # the coin tosses go unused
 
 # %% [markdown]
 # ## Summary
@@ -400,7 +415,7 @@ print(rounded, logit(rounded).round(1))
 # ## Read next
 #
 # - The OpenAI Cookbook, ["Using logprobs"](https://cookbook.openai.com/examples/using_logprobs). How to ask a hosted model for these numbers, and some uses for them.
-# - Zhao and others (2021), ["Calibrate Before Use"](https://arxiv.org/abs/2102.09690). Our problem's trick on real models. They measure the push with an empty input such as "N/A", and call it *contextual calibration*.
+# - Zhao and others (2021), ["Calibrate Before Use"](https://arxiv.org/abs/2102.09690). Our problem's trick on real models. They measure the offset with an empty input such as "N/A", and call it *contextual calibration*.
 #
 # ## Sources
 #

@@ -8,31 +8,33 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from calib_helpers import sigmoid
-from calib_helpers.datasets import load_yes_no
+from calib_helpers import brier, ece, ece_noise_floor
+from calib_helpers.datasets import MODELS, load_yes_no, simulate_yes_no
+from calib_helpers.display import scorecard
 from calib_helpers.exercises import check, problem_data
-from calib_helpers.plots import use_style
+from calib_helpers.plots import COLORS, plot_reliability, use_style
 from calib_helpers.widgets import explore, slider
 
 use_style()
 dev = load_yes_no("smollm2-1.7b", "dev")
-came_true = {}
 for said in (0.9, 0.7):
     truths = dev.label[dev.p.between(said - 0.05, said + 0.05)]
-    came_true[said] = truths.mean()
     print(f"said about {said}: {truths.sum()} of {len(truths)} were yes, or {truths.mean():.0%}")
 
 # %% tags=["claims"]
-assert abs(came_true[0.9] - 0.9) < 0.05 and came_true[0.7] < 0.6
+at_70 = dev.label[dev.p.between(0.65, 0.75)]
+assert abs(dev.label[dev.p.between(0.85, 0.95)].mean() - 0.9) < 0.01 and at_70.mean() < 0.6
+assert len(at_70) == 152 and at_70.sum() == 78, "the cells below have these counts typed in"
+assert abs(dev.p[at_70.index].mean() - 0.7) < 0.01
 
 # %% [markdown]
-# Its 90% is nearly 90%. But when the model said 70%, the world said {=came_true[0.7]:.0%}. Is that a fault or bad luck? What happens at 20%? And how would you tell someone, in one number, how bad it is?
+# Its 90% is 90%. But when the model said 70%, the world said {=at_70.mean():.0%}. Is that a fault or bad luck? And how would you tell someone, in one number, how bad it is?
 #
 # **You will learn to**
 #
-# - draw and read a reliability diagram, with error bars;
-# - compute the expected calibration error, and tell it from its noise floor;
-# - say why a useless predictor can score a perfect ECE, and catch it with the Brier score or log loss.
+# - tell a fault from luck;
+# - read a reliability diagram, and sum it up in one number;
+# - score what a model knows, as well as how honest it is.
 #
 # **Time:** {time}. **Needs:** lesson 01.
 #
@@ -40,35 +42,77 @@ assert abs(came_true[0.9] - 0.9) < 0.05 and came_true[0.7] < 0.6
 #
 # A model is **calibrated** if its probabilities come true as often as they say: of the questions given P(yes) = 0.9, nine in ten are yes, and likewise at every other value.
 #
-# That last part matters. Here is a made-up model that answers twenty questions, ten at 0.9 and ten at 0.6.
-
-# %%
-tiny = pd.DataFrame({"p": [0.9] * 10 + [0.6] * 10, "label": [1] * 7 + [0] * 3 + [1] * 8 + [0] * 2})
-print(f"mean P(yes) {tiny.p.mean():.2f}, share of yeses {tiny.label.mean():.2f}")
-
-# %% [markdown]
-# On average it is spot on: it is 75% sure, and right 75% of the time. Now take the two groups apart.
-
-# %%
-tiny.groupby("p").label.agg(questions="size", share_yes="mean")
-
-# %% [markdown]
-# Its 0.9s come true *less* often than its 0.6s. Two errors in opposite directions cancelled in the average. A calibrated model does match on average, but matching on average, which statisticians call *calibration-in-the-large*, is not enough.
+# That last part matters. Suppose that a model gives 0.9 to ten questions, of which seven are yes, and 0.6 to ten more, of which eight are. On average it is spot on: it says 75%, and 75% are yes. Yet its 0.9s came true *less* often than its 0.6s. Matching on average is not enough.
 #
-# ## The reliability diagram
+# ## How far can luck go?
 #
-# A real model hardly ever gives the same probability twice, so we group similar ones into **bins**: 0 to 0.1, 0.1 to 0.2, and so on. Let us first try that on a **simulated** model that is calibrated by construction. It draws a logit, and then we let chance decide the true answer with exactly the probability that the model gave.
+# A hundred coin tosses seldom give exactly fifty heads. We call that **luck**; the field says *sampling error*. To see how far it goes, let us **simulate** a model whose 0.7 is exactly right, on the same number of questions, 152. `rng.random` draws numbers between 0 and 1, so each has a 70% chance of being under 0.7. One such set of answers is a **sample**.
 
 # %%
 rng = np.random.default_rng(0)
-honest = pd.DataFrame({"p": sigmoid(rng.normal(0, 2, size=1000))})
-honest["label"] = (rng.random(1000) < honest.p).astype(int)
+
+
+def share_in_one_sample():
+    is_yes = rng.random(152) < 0.7
+    return is_yes.mean()
+
+
+shares = np.array([share_in_one_sample() for _ in range(400)])
+print("the first three samples:", shares[:3].round(2))
 
 # %% [markdown]
-# In each bin we compare what the model said with what happened.
+# ### Try it: one sample, then many
+#
+# Each dot is one sample's share of yeses. Add more. **Where do they pile up? Does luck ever get as far as the real model did?**
+
+
+# %% tags=["drawing"] alt="Dots, one for each simulated sample, pile up in a bell shape around 0.7. A line marks the real model's 0.51, far to their left."
+def draw_pile(ax, n):
+    drawn = pd.Series(shares[:n])
+    tallest = pd.Series(shares).value_counts().max()
+    ax.axvline(0.7, color=COLORS["reference"], linestyle="--", linewidth=1)
+    ax.axvline(78 / 152, color=COLORS["raw"])
+    ax.text(78 / 152 + 0.005, tallest + 2, "the real model")
+    ax.text(0.705, tallest + 2, "the true chance", color=COLORS["reference"])
+    ax.plot(drawn, drawn.groupby(drawn).cumcount() + 1, "o", color=COLORS["yes"], markersize=6)
+    spread = f"One sample gave {drawn[0]:.2f}"
+    if n > 1:
+        spread = f"{n} samples run from {drawn.min():.2f} to {drawn.max():.2f}"
+    ax.set(title=f"{spread} (simulated)", xlabel="Share of yeses among 152", ylabel="Samples")
+    ax.set(xlim=(0.48, 0.86), ylim=(0, tallest + 5))
+
+
+explore(draw_pile, n=slider([1, 2, 3, 5, 10, 20, 50, 100, 200, 400], start=1, label="Samples"))
+
+# %% [markdown]
+# <details><summary>What you should find</summary>
+#
+# They pile up around 0.7, in the shape of a bell. Not one of the 400 is below {=shares.min():.2f}. The real model's {=at_70.mean():.2f} is a fault.
+#
+# </details>
+#
+# The width of that pile is the **standard error**: how far one sample typically lands from the truth. It is measured by the pile's *standard deviation*, `std`, the square root of the mean squared distance from its centre. For a share, a formula gives it with no simulation: $\sqrt{p(1-p)/n}$, for $n$ questions with a true chance of $p$.
 
 # %%
-which_bin = pd.cut(honest.p, np.linspace(0, 1, 11)).rename("bin")  # each row's bin
+standard_error = np.sqrt(0.7 * 0.3 / 152)
+print(f"from the pile {shares.std():.3f}, from the formula {standard_error:.3f}")
+print(f"within two standard errors of 0.7: {np.mean(abs(shares - 0.7) < 2 * standard_error):.0%}")
+
+# %% tags=["claims"]
+assert abs(shares.std() - standard_error) < 0.003
+assert abs(np.mean(abs(shares - 0.7) < 2 * standard_error) - 0.95) < 0.025
+assert shares.min() > at_70.mean() + 0.02 and shares.max() < 0.86
+
+# %% [markdown]
+# So **about 19 samples in 20 land within two standard errors of the truth.** In real life you have one sample, and the truth is what you want. Turn the rule around: reach two standard errors to each side of your sample, and 19 times in 20 you catch the truth. That range is a **95% interval**, or *confidence interval*. (Here "confidence" means the 95%, and not how sure a model is.) To halve its width takes four times the questions.
+#
+# ## The reliability diagram
+#
+# Now for every probability at once. We sort the questions by P(yes) into **bins**, 0 to 0.1, 0.1 to 0.2 and so on, and in each we compare what the model said with what happened. Here is a **simulated** model that is calibrated by construction: chance decides each label, with exactly the probability that the model gave.
+
+# %%
+honest = simulate_yes_no(300)
+which_bin = pd.cut(honest.p, np.linspace(0, 1, 11)).rename("bin")
 # For each bin that has rows: count them, and average their p and their label.
 bins = honest.groupby(which_bin, observed=True).agg(
     questions=("p", "size"), mean_p=("p", "mean"), share_yes=("label", "mean")
@@ -78,38 +122,46 @@ bins.round(2)
 # %% [markdown]
 # Plot the last column against the one before it, and you have a **reliability diagram**, or *calibration curve*.
 
-# %% alt="A reliability diagram whose ten points lie close to the diagonal, with error bars and the count in each bin."
-from calib_helpers.plots import plot_reliability
-
-plot_reliability(honest.label, honest.p, title="Simulated: a calibrated model hugs the diagonal")
+# %% tags=["drawing"] alt="On the left, 300 dots are stacked in ten bins by P(yes), blue for a true yes and orange for a true no. On the right, each bin's share of blue is one point of a reliability diagram, near the diagonal."
+fig, (left, right) = plt.subplots(1, 2, figsize=(11, 4.8))
+stacked = honest.assign(bin=which_bin.cat.codes).sort_values("label", ascending=False)
+place = stacked.groupby("bin").cumcount()  # three dots to a row, from the bottom up
+x, height = (stacked.bin + 0.25 * (1 + place % 3)) / 10, 3 * (place // 3) + 1.5
+for label, name, marker in ((1, "yes", "o"), (0, "no", "s")):
+    own = stacked.label == label
+    left.plot(x[own], height[own], marker, color=COLORS[name], markersize=7, label=f"truly {name}")
+left.set_xticks(np.linspace(0, 1, 11))
+left.grid(axis="x")
+left.legend(loc="upper center", frameon=True, framealpha=1)
+left.set(title="1. Each question falls into a bin", xlabel="Predicted P(yes)", ylabel="Questions")
+left.set(xlim=(0, 1), ylim=(0, None))
+title = "2. Each bin's share of yeses is one point"
+plot_reliability(honest.label, honest.p, title=title, color=COLORS["yes"], ax=right)
+fig.suptitle("Simulated: a calibrated model stays near the diagonal")
 plt.show()
 
 # %% tags=["claims"]
 from calib_helpers import reliability_curve
 
 curve = reliability_curve(honest.label, honest.p, n_bins=10)
-assert 1 <= np.sum((curve.mean_prob < curve.low) | (curve.mean_prob > curve.high)) <= 2
+assert np.sum((curve.mean_prob < curve.low) | (curve.mean_prob > curve.high)) <= 1
 
 # %% [markdown]
-# The dashed diagonal is perfect calibration. The bars along the bottom count the questions in each bin.
-#
-# Even this flawless model misses the diagonal, for the same reason that a hundred coin tosses seldom give exactly fifty heads. We will call that **luck**; the field says *sampling error*. The upright line through each point is its **95% interval**, or *confidence interval*: the range of true shares that could plausibly have produced what we counted. Each misses about one time in twenty, so among ten, a narrow miss or two is ordinary luck, and we have had some here. Worry when several neighbours miss on the same side, or one misses by a mile. A wild point whose interval still reaches the diagonal is just a nearly empty bin.
+# The dashed diagonal is perfect calibration, and the bars along the bottom count the questions. The upright line through each point is its 95% interval, which is longer where the bin is emptier. Among ten intervals, one that narrowly misses the diagonal is ordinary luck. Worry when several neighbours miss on the same side, or one misses by a mile.
 #
 # ### Three ways to be wrong
 #
-# `simulate_yes_no` makes the same kind of **simulated** model, and then damages its logits: it multiplies them by `stretch` and adds `shift`.
+# Let us damage the **simulated** model's logits, in three ways.
 
-# %% alt="Three reliability diagrams: one flatter than the diagonal, one steeper, and one sagging below it everywhere."
-from calib_helpers.datasets import simulate_yes_no
-
+# %% tags=["drawing"] alt="Three reliability diagrams: one flatter than the diagonal, one steeper, and one sagging below it everywhere."
 faulty = {
     "Overconfident: logits × 2": simulate_yes_no(3000, stretch=2),
     "Underconfident: logits × 0.4": simulate_yes_no(3000, stretch=0.4),
     "Offset: logits + 1.5": simulate_yes_no(3000, shift=1.5),
 }
-_, fault_axes = plt.subplots(1, 3, figsize=(12, 4.3))
-for fault_ax, (fault, answers) in zip(fault_axes, faulty.items(), strict=True):
-    plot_reliability(answers.label, answers.p, title=f"{fault}\n(simulated)", ax=fault_ax)
+fig, axes = plt.subplots(1, 3, figsize=(12, 4.3))
+for ax, (fault, answers) in zip(axes, faulty.items(), strict=True):
+    plot_reliability(answers.label, answers.p, title=f"{fault}\n(simulated)", ax=ax)
 plt.show()
 
 # %% [markdown]
@@ -117,15 +169,13 @@ plt.show()
 #
 # - **Overconfident: flatter than the diagonal.** The model is too extreme at both ends. Its 0.95s are yes only 85% of the time, say, and its 0.05s are yes 15% of the time.
 # - **Underconfident: steeper than the diagonal.** It knows more than it admits. Its 0.7s are yes 90% of the time.
-# - **Offset: all on one side.** Below the diagonal, it favours yes at every level. Above, it favours no. (Lesson 01's bow had its axes the other way round.)
+# - **Offset: all on one side.** Below the diagonal, it favours yes at every level. Above, it favours no.
 #
 # ## One number: ECE
 #
 # The **expected calibration error** (ECE) is the average vertical distance from the diagonal. Take each bin's gap, ignoring its sign, and average the gaps, so that a bin counts as often as it has questions.
 
 # %%
-from calib_helpers import ece
-
 gaps = (bins.mean_p - bins.share_yes).abs()
 print(f"by hand: {np.average(gaps, weights=bins.questions):.4f}")
 print(f"package: {ece(honest.label, honest.p, n_bins=10):.4f}")
@@ -154,97 +204,51 @@ my_ece = (80 * 0.10 + 20 * 0.30) / 100
 my_ece = (0.10 + 0.30) / 2
 
 # %% [markdown]
-# ## How much of that is luck?
+# ## The noise floor
 #
-# Our honest model has no fault at all, and yet its ECE is not 0. Luck pushes each bin off the diagonal, and since ECE ignores signs, those accidents add up instead of cancelling. **ECE tends to overstate a small error** (it is a *biased* estimate), and most of all on small samples.
+# Our calibrated model has no fault at all, and yet its ECE is not 0. Luck moves each bin off the diagonal, and since ECE ignores signs, those accidents add up instead of cancelling.
 #
-# We can measure what luck alone scores. Keep the model's probabilities, throw away the true labels, and draw new labels *from those probabilities*. In that pretend world the model is perfectly calibrated, so whatever ECE it scores there is pure luck. Do it a thousand times, now in the usual 15 bins.
+# So build another pile. Keep the model's probabilities, and draw new labels *from those probabilities*. In that pretend world any model is perfectly calibrated, so whatever ECE it scores there is pure luck. The ECE that 95% of the pile stays under is the **noise floor**. The package calls it `p95`, for "95th percentile".
 
 # %%
-lucky_eces = [ece(rng.random(1000) < honest.p, honest.p) for _ in range(1000)]
-print(f"mean {np.mean(lucky_eces):.3f}; 95% are below {np.quantile(lucky_eces, 0.95):.3f}")
-
-# %% [markdown]
-# We call that second number the **noise floor**, as engineers do for the level of hiss below which nothing can be heard. A perfect model lands under it 19 times in 20, so an ECE above it is evidence of a real fault, and the further above, the stronger. Papers call such a result *statistically significant*, which means hard to put down to luck, and does not mean large. Compare with the floor; do not subtract it. The package runs the same experiment, and reports the floor as `p95`, for "95th percentile".
-
-# %%
-from calib_helpers import ece_noise_floor
-
-print(ece_noise_floor(honest.p))
-print(f"ECE of the honest model, in 15 bins: {ece(honest.label, honest.p):.3f}")
+lucky_eces = [ece(rng.random(300) < honest.p, honest.p) for _ in range(1000)]
+print(f"noise floor, by hand: {np.quantile(lucky_eces, 0.95):.3f}")
+print(f"noise floor, package: {ece_noise_floor(honest.p).p95:.3f}")
+print(f"this model's ECE:     {ece(honest.label, honest.p):.3f}")
 
 # %% tags=["claims"]
 assert ece(honest.label, honest.p) < ece_noise_floor(honest.p).p95
-assert abs(ece_noise_floor(honest.p).p95 - np.quantile(lucky_eces, 0.95)) < 0.002
+assert abs(ece_noise_floor(honest.p).p95 - np.quantile(lucky_eces, 0.95)) < 0.004
 
 
 # %% [markdown]
-# ### Try it: how many questions does it take to see a fault?
-#
-# This **simulated** model starts out mildly overconfident. **How many questions do you need before its ECE stays above the noise floor?** Then set the stretch to 1, which is no fault at all, and see how bad a perfect model looks on 50 questions.
-
-
-# %% alt="A jagged reliability diagram of 100 simulated questions with long error bars. Its title compares ECE with the noise floor."
-def draw_sample(ax, n, stretch):
-    sample = simulate_yes_no(n, stretch=stretch)
-    score, floor = ece(sample.label, sample.p), ece_noise_floor(sample.p, n_draws=300).p95
-    title = f"Simulated: ECE {score:.3f}, noise floor {floor:.3f}"
-    plot_reliability(sample.label, sample.p, title=title, ax=ax)
-
-
-sizes = [50, 100, 200, 500, 1000, 2000, 5000]
-explore(
-    draw_sample,
-    n=slider(sizes, start=100, label="Questions"),
-    stretch=slider([1, 1.1, 1.3, 1.5, 2, 3], start=1.3, label="Stretch"),
-)
-
-# %% tags=["claims"]
-samples = {n: simulate_yes_no(n, stretch=1.3) for n in sizes}
-hidden_at = [
-    n for n, s in samples.items() if ece(s.label, s.p) <= ece_noise_floor(s.p, n_draws=300).p95
-]
-seen_from = sizes[sizes.index(max(hidden_at)) + 1]
-perfect_50, faulty_5000 = simulate_yes_no(50), samples[5000]
-assert ece(perfect_50.label, perfect_50.p) > ece(faulty_5000.label, faulty_5000.p)
-assert ece(perfect_50.label, perfect_50.p) < ece_noise_floor(perfect_50.p).p95
-assert ece(faulty_5000.label, faulty_5000.p) > ece_noise_floor(faulty_5000.p).p95
-
-# %% [markdown]
-# <details><summary>What you should find</summary>
-#
-# With these draws, a stretch of 1.3 stays above the floor from {=seen_from:,} questions on. The perfect model scores {=ece(perfect_50.label, perfect_50.p):.3f} on 50 questions, far *worse* than the faulty one's {=ece(faulty_5000.label, faulty_5000.p):.3f} on 5,000. Their floors, {=ece_noise_floor(perfect_50.p).p95:.3f} and {=ece_noise_floor(faulty_5000.p).p95:.3f}, give the right verdicts. So ECEs from samples of different sizes cannot be compared as they stand. Never quote one without its floor.
-#
-# </details>
+# The two floors differ only by the luck of their own piles, and the model is under both. An ECE above the floor is evidence of a real fault. Papers call it *statistically significant*, which means hard to put down to luck, and does not mean large. The fewer the questions, the higher the floor, so **never quote an ECE without its floor.**
 #
 # ## Three real models
 #
 # We put the same {=len(dev):,} questions to two smaller models as well. Try to name each shape before you open the answer.
 
-# %% alt="Reliability diagrams of three real models: flan-t5-base above the diagonal, smollm2-360m flat, and smollm2-1.7b below the diagonal."
-p_of = {model: load_yes_no(model, "dev").p for model in ("flan-t5-base", "smollm2-360m")}
-p_of["smollm2-1.7b"] = dev.p
-
-figure, model_axes = plt.subplots(1, 3, figsize=(12, 4.5))
-for model_ax, (model, p) in zip(model_axes, p_of.items(), strict=True):
+# %% tags=["drawing"] alt="Reliability diagrams of three real models: flan-t5-base above the diagonal, smollm2-360m flat, and smollm2-1.7b below the diagonal."
+fig, axes = plt.subplots(1, 3, figsize=(12, 4.5))
+for ax, model in zip(axes, MODELS, strict=True):
+    p = load_yes_no(model, "dev").p
     verdict = f"ECE {ece(dev.label, p):.3f}, noise floor {ece_noise_floor(p).p95:.3f}"
-    plot_reliability(dev.label, p, title=f"{model}\n{verdict}", ax=model_ax)
-figure.suptitle("None of the three is calibrated, and each fails in its own way")
+    plot_reliability(dev.label, p, title=f"{model}\n{verdict}", ax=ax)
+fig.suptitle("Every ECE is well above its floor, and each model fails in its own way")
 plt.show()
 
 # %% tags=["claims"]
+p_of = {model: load_yes_no(model, "dev").p for model in MODELS}
 assert all(ece(dev.label, q) > 2 * ece_noise_floor(q).p95 for q in p_of.values())
 assert p_of["flan-t5-base"].mean() < dev.label.mean() - 0.15
 assert abs(np.corrcoef(p_of["smollm2-360m"], dev.label)[0, 1]) < 0.06
 assert dev.p.mean() > dev.label.mean() + 0.05
 
 # %% [markdown]
-# Every ECE is well above its floor, so luck will not explain any of them.
-#
 # <details><summary>The three shapes</summary>
 #
 # - **flan-t5-base** has an offset toward no. Its P(yes) averages {=p_of["flan-t5-base"].mean():.2f}, when {=dev.label.mean():.0%} of the labels are yes.
-# - **smollm2-360m** draws a fourth shape, a flat line. Whatever it says, about half are yes, so any confidence at all is overconfidence.
+# - **smollm2-360m** draws a fourth shape, a flat line. Whatever it says, about half are yes, so anything but 0.5 is overconfident.
 # - **smollm2-1.7b** has an offset toward yes, which is what we ran into at the top of the lesson.
 #
 # </details>
@@ -253,30 +257,21 @@ assert dev.p.mean() > dev.label.mean() + 0.05
 #
 # ## A perfect ECE, for free
 #
-# Here is a rival to all three. It never reads the question. It knows only the **base rate** (or *prevalence*, or *prior*), the share of questions whose true answer is yes, and it gives that number every time.
-
-# %%
-constant = np.full(len(dev), dev.label.mean())
-print(f"ECE of always saying {constant[0]:.3f}: {ece(dev.label, constant):.3f}")
-
-# %% [markdown]
-# It has one bin, and that bin sits on the diagonal: exactly so here, since we read the base rate off these same labels, and within luck on new ones. This **constant predictor** is calibrated, and useless for telling one question from another. ECE asks whether a model is honest, and never whether it knows anything.
+# Here is a rival to all three. It never reads the question. It knows only the **base rate** (or *prevalence*, or *prior*), the share of questions whose true answer is yes, and it says that number, {=dev.label.mean():.2f}, every time. So it has one bin, which sits on the diagonal, and an ECE of 0. This **constant predictor** is calibrated, and useless. ECE asks whether a model is honest, and never whether it knows anything.
 #
-# So we need a score that rewards both. Two are in common use, and neither needs bins. For both, lower is better.
+# Two scores in common use reward both. Lower is better.
 #
 # - The **Brier score** is the mean of $(p - \text{label})^2$, the *mean squared error*.
 # - The **log loss** is the mean of $-\log(\text{the probability given to the true answer})$. It is also called *cross-entropy*, and *negative log-likelihood* (NLL).
 #
-# Here is what each charges for a single question whose true answer is yes.
-
-# %%
-charges = pd.DataFrame({"P(yes)": [0.99, 0.9, 0.5, 0.1, 0.01, 0.0001]})
-charges["Brier"] = (charges["P(yes)"] - 1) ** 2
-charges["log loss"] = -np.log(charges["P(yes)"])
-charges.round(4)
-
-# %% [markdown]
-# A shrug of 0.5 costs 0.25 in Brier and {=np.log(2):.3f} in log loss; those are the scores to beat when half the labels are yes. Brier never charges more than 1, but log loss grows without limit, so it is much harder on a confident mistake.
+# Here is what each charges for one question whose true answer is yes. Log loss is much the harder on a confident mistake.
+#
+# | P(yes) | 0.9 | 0.5 | 0.1 | 0.0001 |
+# |---|--:|--:|--:|--:|
+# | Brier | {=(0.9 - 1) ** 2:.2f} | {=(0.5 - 1) ** 2:.2f} | {=(0.1 - 1) ** 2:.2f} | {=(0.0001 - 1) ** 2:.2f} |
+# | log loss | {=-np.log(0.9):.2f} | {=-np.log(0.5):.2f} | {=-np.log(0.1):.2f} | {=-np.log(0.0001):.2f} |
+#
+# Exaggerating does not pay. If 70 questions in 100 are yes, saying 0.7 to them all earns a Brier score of {=0.7 * 0.3**2 + 0.3 * 0.7**2:.2f}, and saying 1 earns {=0.3 * 1**2:.2f}. A score that is best, on average, for the true probability is **proper**, or a *proper scoring rule*. Both of these are.
 #
 # ### Exercise 2
 #
@@ -303,28 +298,80 @@ def my_log_loss(y, p):
 
 
 # %% [markdown]
-# The package has `brier` and `log_loss`, and `scorecard` lays out everything from this lesson beside **accuracy**, the share of answers that are right.
+# The package has `brier` and `log_loss`, and `scorecard` lays out every score beside **accuracy**, the share of answers that are right.
 
 # %%
-from calib_helpers.display import scorecard
-
+p_of = {model: load_yes_no(model, "dev").p for model in MODELS}
+constant = np.full(len(dev), dev.label.mean())
 scores = scorecard(dev.label, {**p_of, "constant": constant})
 scores
 
 # %% tags=["claims"]
-assert scores.ECE.idxmin() == "constant"
+assert scores.ECE.idxmin() == "constant" and scores.ECE["constant"] == 0
 for proper_score in ("Brier", "log loss"):
     ranking = scores[proper_score].sort_values().index.tolist()
     assert ranking[:2] == ["smollm2-1.7b", "constant"]
-brier_at = {said: 0.7 * (said - 1) ** 2 + 0.3 * said**2 for said in (0.5, 0.7, 1)}
-assert min(brier_at, key=brier_at.get) == 0.7
 
 # %% [markdown]
-# On these questions, the constant wins on ECE. On Brier and log loss it loses to smollm2-1.7b, which does know something.
+# The constant wins on ECE, but on the proper scores it loses to smollm2-1.7b. The other two do *no better than not reading the question*. Is that because they know nothing, or because they misstate what they know?
 #
-# But look at the other two models: they do *no better than not reading the question*. For smollm2-360m, with so little signal, that is no surprise. The curve of flan-t5-base, though, climbs steeply, so it knows a good deal and is throwing it away by misstating it. That can be repaired, and by lesson 04 you will have done it.
+# ## Two parts of the Brier score
 #
-# Could a model cheat these two scores by exaggerating? Take 100 questions, 70 of them yes, and one P(yes) for them all. Saying 0.7 earns a Brier score of {=brier_at[0.7]:.2f}. A timid 0.5 earns {=brier_at[0.5]:.2f}, and a bold 1 earns {=brier_at[1]:.2f}. A score that is best, on average, when you report the true probability is **proper**, or a *proper scoring rule*. Brier and log loss both are, so tuning a model to them rewards honesty.
+# To find out, mend each model's honesty and nothing else: replace every probability by its bin's share of yeses, which puts each point on the diagonal. What that saves was the model's **miscalibration**. However far the mended model then beats the constant is its **signal**. So:
+#
+# $$\text{Brier score} = \text{the constant's score} - \text{signal} + \text{miscalibration}$$
+#
+# (In papers this is the *Murphy decomposition*, and its three terms are *uncertainty*, *resolution* and *reliability*.)
+
+# %%
+parts = pd.DataFrame()
+for model, p in p_of.items():
+    by_bin = dev.label.groupby(pd.cut(p, np.linspace(0, 1, 11)), observed=True)
+    mended = by_bin.transform("mean")  # each row gets its own bin's share of yeses
+    parts.loc[model, "signal"] = brier(dev.label, constant) - brier(dev.label, mended)
+    parts.loc[model, "miscalibration"] = brier(dev.label, p) - brier(dev.label, mended)
+    parts.loc[model, "Brier"] = brier(dev.label, p)
+parts.round(3)
+
+# %% tags=["drawing"] alt="For each model, one arrow runs down from the constant's Brier score by its signal, and a second runs back up by its miscalibration. Only smollm2-1.7b ends below the constant."
+start = brier(dev.label, constant)
+fig, ax = plt.subplots(figsize=(8, 4.2))
+ax.axhline(start, color=COLORS["constant"], linestyle="--", linewidth=1)
+ax.text(2.85, start + 0.002, "the constant", color=COLORS["constant"], ha="right")
+arrow = {"width": 0.05, "head_width": 0.12, "length_includes_head": True, "linewidth": 0}
+for x, (signal, miscalibration, score) in enumerate(parts.to_numpy()):
+    head = min(signal, 0.007)
+    ax.arrow(x - 0.08, start, 0, -signal, color=COLORS["right"], head_length=head, **arrow)
+    ax.arrow(
+        x + 0.08,
+        start - signal,
+        0,
+        miscalibration,
+        color=COLORS["wrong"],
+        head_length=0.007,
+        **arrow,
+    )
+    ax.text(x + 0.08, score + 0.002, f"{score:.3f}", ha="left" if score < start else "center")
+ax.text(-0.14, 0.22, "signal", color=COLORS["right"], ha="right")
+ax.text(0.14, 0.22, "miscalibration", color=COLORS["wrong"])
+ax.set_xticks(range(len(parts)), parts.index)
+ax.set(xlim=(-0.5, 2.85), ylim=(0.18, 0.315), ylabel="Brier score (lower is better)")
+ax.set_title("Signal takes the score down, and miscalibration takes it back up")
+plt.show()
+
+# %% tags=["claims"]
+assert np.allclose(parts.Brier, brier(dev.label, constant) - parts.signal + parts.miscalibration)
+assert abs(parts.signal["flan-t5-base"] - parts.signal["smollm2-1.7b"]) < 0.005
+assert parts.miscalibration["flan-t5-base"] > parts.signal["flan-t5-base"]
+shuffled = [rng.permutation(dev.label) for _ in range(100)]
+small_bins = pd.cut(p_of["smollm2-360m"], np.linspace(0, 1, 11))
+lucky_signal = [
+    pd.Series(y).groupby(small_bins, observed=True).transform("mean").var(ddof=0) for y in shuffled
+]
+assert parts.signal["smollm2-360m"] < np.quantile(lucky_signal, 0.95)
+
+# %% [markdown]
+# A surprise: flan-t5-base has as much signal as smollm2-1.7b, and throws it all away by misstating it. Lessons 03 and 04 will win it back. But the {=parts.signal["smollm2-360m"]:.3f} of smollm2-360m is no more than luck would give. **Calibration can remove miscalibration. It cannot add signal.**
 #
 # ## Problem: the shortlist
 #
@@ -348,8 +395,6 @@ check("02.4", my_shortlist)
 # 3. They differ in base rate too, so no one limit on the Brier score is fair either. What would the constant predictor score on each?
 
 # %% tags=["solution"]
-from calib_helpers import brier
-
 my_shortlist = []
 for vendor, own in samples_sent.groupby("vendor"):
     shows_no_fault = ece(own.label, own.p) < ece_noise_floor(own.p).p95
@@ -387,13 +432,27 @@ my_shortlist = [v for v, own in by_letter if ece(own.label, own.p) < 0.05 and ow
 by_letter = samples_sent.groupby("vendor")
 my_shortlist = [v for v, own in by_letter if ece(own.label, own.p) < ece_noise_floor(own.p).p95]
 
+# %% tags=["slip"]
+my_shortlist = list(samples_sent.vendor.unique())
+
+# %% tags=["slip"]
+by_letter = samples_sent.groupby("vendor")
+my_shortlist = [v for v, own in by_letter if brier(own.label, own.p) < own.label.var(ddof=0) - 0.01]
+
+# %% tags=["slip"]
+by_letter = samples_sent.groupby("vendor")  # matching on average
+my_shortlist = [
+    v for v, own in by_letter if abs((own.p - own.label).mean()) < 0.03 and own.p.std() > 0.01
+]
+
 # %% [markdown]
 # ## Summary
 #
 # - Calibrated means that probabilities come true as often as they say, at every level and not just on average.
+# - Luck moves a figure by about one standard error. A 95% interval reaches two to each side.
 # - In a reliability diagram, flatter than the diagonal is overconfident, steeper is underconfident, and all on one side is an offset.
 # - ECE is the average distance from the diagonal. Luck alone makes it positive, so read it beside its noise floor.
-# - A constant predictor has an ECE near 0. Always report a proper score too: Brier or log loss.
+# - A constant predictor has an ECE near 0. So report a proper score too, Brier or log loss, which rewards signal as well.
 #
 # ## Which is true?
 #
@@ -423,15 +482,44 @@ my_shortlist = [v for v, own in by_letter if ece(own.label, own.p) < ece_noise_f
 #
 # ## Going further
 #
-# ### The floor falls slowly
+# ### Try it: how many questions does it take to see a fault?
 #
-# Here is the noise floor for **simulated** probabilities spread evenly from 0 to 1. To halve it, you need about four times the questions.
+# This **simulated** model is mildly overconfident: its logits are stretched to 1.3 times what they should be. **How many questions do you need before its ECE stays above the noise floor?** Then set the stretch to 1, which is no fault at all, and see how bad a perfect model looks on 50 questions.
 
-# %%
-for n_questions in (100, 500, 1000, 5000):
-    print(f"{n_questions:5} questions:", ece_noise_floor(np.linspace(0, 1, n_questions)))
+
+# %% tags=["drawing"] alt="A jagged reliability diagram of 100 simulated questions with long error bars. Its title compares ECE with the noise floor."
+def draw_sample(ax, n, stretch):
+    sample = simulate_yes_no(n, stretch=stretch)
+    score, floor = ece(sample.label, sample.p), ece_noise_floor(sample.p, n_draws=300).p95
+    title = f"Simulated: ECE {score:.3f}, noise floor {floor:.3f}"
+    plot_reliability(sample.label, sample.p, title=title, ax=ax)
+
+
+sizes = [50, 100, 500, 2000, 5000]
+explore(
+    draw_sample,
+    n=slider(sizes, start=100, label="Questions"),
+    stretch=slider([1, 1.3], start=1.3, label="Stretch"),
+)
+
+# %% tags=["claims"]
+samples = {n: simulate_yes_no(n, stretch=1.3) for n in sizes}
+hidden_at = [
+    n for n, s in samples.items() if ece(s.label, s.p) <= ece_noise_floor(s.p, n_draws=300).p95
+]
+seen_from = sizes[sizes.index(max(hidden_at)) + 1]
+perfect_50, faulty_5000 = simulate_yes_no(50), samples[5000]
+assert ece(perfect_50.label, perfect_50.p) > ece(faulty_5000.label, faulty_5000.p)
+assert ece(perfect_50.label, perfect_50.p) < ece_noise_floor(perfect_50.p).p95
+assert ece(faulty_5000.label, faulty_5000.p) > ece_noise_floor(faulty_5000.p).p95
 
 # %% [markdown]
+# <details><summary>What you should find</summary>
+#
+# With these draws, a stretch of 1.3 stays above the floor from {=seen_from:,} questions on. The perfect model scores {=ece(perfect_50.label, perfect_50.p):.3f} on 50 questions, far *worse* than the faulty one's {=ece(faulty_5000.label, faulty_5000.p):.3f} on 5,000. Their floors, {=ece_noise_floor(perfect_50.p).p95:.3f} and {=ece_noise_floor(faulty_5000.p).p95:.3f}, give the right verdicts. So ECEs from samples of different sizes cannot be compared as they stand. ECE is a *biased* estimate: it overstates a small error, and most of all on a small sample.
+#
+# </details>
+#
 # ### The bins are a choice
 #
 # Our bins have equal widths, which the package calls `"uniform"`. Where probabilities bunch together, most such bins are nearly empty. `"quantile"` bins hold equal numbers of questions instead (papers say *equal-mass* or *adaptive* bins). The choice moves both the ECE and its floor, so always compute the two the same way.
@@ -448,7 +536,7 @@ for strategy in ("uniform", "quantile"):
 #
 # ### Two different things are called ECE
 #
-# We have compared P(yes) with how often the true answer is yes. Many papers compare the model's **confidence** in its own answer, the larger of $p$ and $1 - p$, with how often that answer is right. That is the **top-label ECE**, or *confidence calibration*, and `top_label` converts our two columns into those two.
+# We have compared P(yes) with how often the true answer is yes. Many papers compare the model's **confidence**, the probability that it gives to its own answer, which is the larger of $p$ and $1 - p$, with how often that answer is right. That is the **top-label ECE**, or *confidence calibration*, and `top_label` converts our two columns into those two.
 
 # %%
 from calib_helpers import top_label
@@ -474,6 +562,7 @@ assert ece(was_right, confidence) < min(ece(dev.label, dev.p), ece_noise_floor(c
 #
 # - Guo, Pleiss, Sun and Weinberger (2017), "On Calibration of Modern Neural Networks", for reliability diagrams and top-label ECE in 15 bins.
 # - Brier (1950), "Verification of Forecasts Expressed in Terms of Probability".
-# - The error bars are the intervals of Wilson (1927). Like the noise floor, they treat each question as independent of the others.
+# - Murphy (1973), "A New Vector Partition of the Probability Score", for the Brier score's parts.
+# - The diagram's intervals are those of Wilson (1927), which refine "two standard errors to each side" for small bins and for shares near 0 or 1. Like the noise floor, they treat each question as independent of the others.
 #
 # Next: [03 · Temperature scaling](03_temperature.ipynb)

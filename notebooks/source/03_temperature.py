@@ -25,7 +25,7 @@ print(f"right {accuracy(facts.label, facts.p):.0%} of the time, {confidence.mean
 assert accuracy(facts.label, facts.p) > confidence.mean() + 0.1
 
 # %% [markdown]
-# Its **confidence**, the probability it gives to its own answer, averages {=confidence.mean():.0%}. Yet it is right {=accuracy(facts.label, facts.p):.0%} of the time. The answers are good and only the numbers are too timid. We would like to turn them up, without retraining anything. One number does it.
+# Its **confidence**, the probability that it gives to its own answer, averages {=confidence.mean():.0%}. Yet it is right {=accuracy(facts.label, facts.p):.0%} of the time. The answers are good and only the numbers are too timid: it is underconfident. We would like to turn them up, without retraining anything. One number does it.
 #
 # **You will learn to**
 #
@@ -41,15 +41,28 @@ assert accuracy(facts.label, facts.p) > confidence.mean() + 0.1
 #
 # $$p_\text{new} = \text{sigmoid}(z / T)$$
 #
-# Take $p = 0.9$, which is odds of 9, and $T = 2$. Halving a logarithm takes a square root, so the odds become 3 and the probability 0.75. In general, the odds are raised to the power $1/T$. Here are more cases.
+# Take $p = 0.9$, which is odds of 9, and $T = 2$. Halving a logarithm takes a square root, so the odds become 3 and the probability 0.75. In general, the odds are raised to the power $1/T$. Here are five questions, at four temperatures.
 
-# %%
-examples = np.array([0.1, 0.4, 0.5, 0.6, 0.9])
-scaled = {f"T = {T}": sigmoid(logit(examples) / T) for T in (0.5, 1, 2, 4)}
-pd.DataFrame(scaled, index=pd.Index(examples, name="p")).round(3)
+# %% tags=["drawing"] alt="Five questions at four temperatures. On the left their logits fan in toward 0 as the temperature rises. On the right their probabilities close in on 0.5. No line crosses the middle."
+five, settings = logit([0.1, 0.3, 0.5, 0.7, 0.9]), np.array([0.5, 1, 2, 4])
+fig, (left, right) = plt.subplots(1, 2, figsize=(10, 4.6))
+for z in five:
+    color = COLORS["yes" if z > 0 else "no" if z < 0 else "reference"]
+    for ax, values in ((left, z / settings), (right, sigmoid(z / settings))):
+        ax.plot(values, "o-", color=color)
+    for place, value in enumerate(sigmoid(z / settings)):
+        box = {"facecolor": "white", "edgecolor": color, "boxstyle": "round,pad=0.15"}
+        right.text(place, value, f"{value:.2f}", ha="center", va="center", size=10, bbox=box)
+for ax in (left, right):
+    ax.set_xticks(range(4), ["0.5", "1\n(as given)", "2", "4"])
+    ax.set(xlabel="Temperature, T", xlim=(-0.3, 3.3))
+left.set(title="1. Divide each logit by T", ylabel="Logit")
+right.set(title="2. Take the sigmoid", ylabel="P(yes)")
+fig.suptitle("A temperature draws every question in, or sends every question out")
+plt.show()
 
 # %% [markdown]
-# Read along the rows. $T = 1$ changes nothing. A higher $T$ pulls everything toward 0.5, which cures overconfidence. A lower $T$ pushes everything outward, which cures underconfidence. 0.5 itself never moves, and 0.1 moves exactly as far as 0.9 does: a temperature treats yes and no alike.
+# Start at $T = 1$, which changes nothing. A higher $T$ pulls everything toward 0.5, which cures overconfidence. A lower $T$ sends everything outward, which cures underconfidence. 0.1 moves exactly as far as 0.9 does: a temperature treats yes and no alike.
 #
 # ### Exercise 1
 #
@@ -77,34 +90,34 @@ def apply_temperature(p, T):
 # %% [markdown]
 # ### Try it: find the temperature by eye
 #
-# This **simulated** model is overconfident: we multiplied its honest logits by 2.5. **Predict which $T$ puts the curve on the diagonal, and try it. Is that also where the log loss is lowest? Which costs more, a $T$ that is half the right one, or one that is double?**
-
-# %% alt="A reliability diagram of a simulated overconfident model, flatter than the diagonal, with the temperature and log loss in its title."
-bold = simulate_yes_no(3000, stretch=2.5)
+# This **simulated** model is overconfident: we multiplied its honest logits by 2.5. **Predict which $T$ puts the curve on the diagonal, and try it. Is that also where the log loss is lowest?**
 
 
+# %% tags=["drawing"] alt="A reliability diagram of a simulated overconfident model, flatter than the diagonal, with the temperature and log loss in its title."
 def draw_temperature(ax, T):
+    bold = simulate_yes_no(3000, stretch=2.5)
     p = sigmoid(bold.z / T)
     title = f"Simulated: at T = {T:g}, log loss is {log_loss(bold.label, p):.4f}"
     plot_reliability(bold.label, p, title=title, color=COLORS["temperature"], ax=ax)
 
 
-explore(draw_temperature, T=slider(np.arange(0.5, 6.1, 0.25), start=1, label="Temperature"))
+explore(draw_temperature, T=slider([0.5, 1, 1.5, 2, 2.5, 3, 4, 6], start=1, label="Temperature"))
 
 # %% tags=["claims"]
-loss_at = {T: log_loss(bold.label, sigmoid(bold.z / T)) for T in (1.25, 2.5, 5)}
-assert loss_at[1.25] > loss_at[5] > loss_at[2.5]
+slid = simulate_yes_no(3000, stretch=2.5)
+loss_at = {T: log_loss(slid.label, sigmoid(slid.z / T)) for T in (0.5, 1, 1.5, 2, 2.5, 3, 4, 6)}
+assert min(loss_at, key=loss_at.get) == 2.5
 
 # %% [markdown]
 # <details><summary>What you should find</summary>
 #
-# Dividing by 2.5 undoes the damage, and the log loss there is {=loss_at[2.5]:.3f}. It is {=loss_at[1.25]:.3f} at $T = 1.25$ and {=loss_at[5]:.3f} at $T = 5$: for this model, being too bold is the dearer mistake.
+# Dividing by 2.5 undoes the damage, and the log loss is lowest there, at {=loss_at[2.5]:.3f}.
 #
 # </details>
 #
 # ## Let log loss choose
 #
-# The curve straightens where log loss bottoms out. That is no accident: log loss is proper, so on average it is lowest for honest probabilities. This gives us a way to **fit** $T$, that is, to choose it from labelled examples. (Fitting by lowest log loss is called *maximum likelihood*.) The simplest fit tries 76 values from 0.25 to 4 and keeps the best.
+# That is no accident: log loss is proper, so on average it is lowest for honest probabilities. This gives us a way to **fit** $T$, that is, to choose it from labelled examples. (Fitting by lowest log loss is called *maximum likelihood*.) The simplest fit tries 76 values from 0.25 to 4 and keeps the best.
 
 # %%
 grid = np.linspace(0.25, 4, 76)
@@ -115,6 +128,7 @@ def best_on_grid(z, y):
     return grid[np.argmin(losses)]
 
 
+bold = simulate_yes_no(3000, stretch=2.5)  # the model of the slider
 print(f"T = {best_on_grid(bold.z, bold.label):.2f}")
 
 # %% tags=["claims"]
@@ -131,7 +145,7 @@ print(f"T = {best_on_grid(logit(brash.p), brash.label):.2f}")
 # %% [markdown]
 # Exactly 4, the last value on the grid. Be suspicious of any search that stops at its own edge. We can do this one by hand: the model is right 70% of the time, so the best $T$ turns 0.99 into 0.7, and that is logit(0.99) / logit(0.7) = {=logit(0.99) / logit(0.7):.3f}.
 #
-# Log loss has a single valley as $T$ varies, so there is no need for a grid. A solver can walk downhill until the ground is flat, and the package's `TemperatureScaling` does just that. It is our first **calibrator**: `fit` learns from probabilities and labels, and `predict` turns probabilities into better ones. Repairing a finished model in this way is called *post-hoc calibration*, or *recalibration*. What a calibrator learned ends in an underscore. Mind the order, which is scikit-learn's: a score takes `(labels, p)`, but `fit` takes `(p, labels)`. If you swap them, the error message will say so.
+# Log loss has a single valley as $T$ varies, so a solver can walk downhill with no grid. The package's `TemperatureScaling` does that. It is our first **calibrator**: `fit` learns from probabilities and labels, and `predict` repairs probabilities. (The field says *post-hoc calibration*, or *recalibration*.) What it learned ends in an underscore. Mind the order, which is scikit-learn's: a score takes `(labels, p)`, but `fit` takes `(p, labels)`.
 
 # %%
 from calib_helpers import TemperatureScaling
@@ -172,21 +186,20 @@ assert (fact_scores.diff().iloc[1][["ECE", "Brier", "log loss"]] < 0).all()
 # %% [markdown] tags=["reveal"]
 # It stayed put, to the last question. Dividing a logit by a positive number cannot change its sign, and the sign is the answer. What improved is everything that depends on the probabilities.
 
-# %% alt="Two reliability diagrams for fact questions. Before scaling the curve is far steeper than the diagonal; afterwards most questions sit near 0 or 1."
-figure, (raw_ax, scaled_ax) = plt.subplots(1, 2, figsize=(10, 4.5))
-plot_reliability(test_facts.label, test_facts.p, title="Raw", ax=raw_ax)
-plot_reliability(
-    test_facts.label, sharpened, title="Temperature", color=COLORS["temperature"], ax=scaled_ax
-)
-figure.suptitle("On facts, a low temperature moves timid answers out toward 0 and 1")
+# %% tags=["drawing"] alt="Two reliability diagrams for fact questions. Before scaling the curve is far steeper than the diagonal; afterwards most questions sit near 0 or 1."
+fig, (left, right) = plt.subplots(1, 2, figsize=(10, 4.5))
+plot_reliability(test_facts.label, test_facts.p, title="Raw", ax=left)
+color = COLORS["temperature"]
+plot_reliability(test_facts.label, sharpened, title="Temperature", color=color, ax=right)
+fig.suptitle("On facts, a low temperature moves timid answers out toward 0 and 1")
 plt.show()
 
 # %% [markdown]
-# The ECE has fallen from {=fact_scores.ECE["raw"]:.3f} to {=fact_scores.ECE["temperature"]:.3f}, which is just above its noise floor, so a small fault may remain. The few questions left in the middle sit below the diagonal, a fault that we will come back to.
+# The ECE has fallen from {=fact_scores.ECE["raw"]:.3f} to {=fact_scores.ECE["temperature"]:.3f}. That is just above its noise floor, so a small fault may remain.
 #
-# ### Better, or lucky?
+# ## Better, or lucky?
 #
-# The test has only {=len(test_facts):} fact questions. Would another {=len(test_facts):} tell the same story? We can imitate another test by drawing from the one we have, at random and with repeats, and scoring both versions on that same draw. This is the **paired bootstrap**.
+# The test has only {=len(test_facts):} fact questions. Would another {=len(test_facts):} tell the same story? In lesson 02 we simulated sample after sample, but real questions cost money. So we imitate a new sample by drawing from the one we have, at random and with repeats, and score both versions on that same draw. This is the **paired bootstrap**.
 
 # %%
 rng = np.random.default_rng(0)
@@ -195,10 +208,13 @@ changes = []
 for _ in range(1000):
     rows = rng.integers(len(labels), size=len(labels))
     changes.append(log_loss(labels[rows], sharpened[rows]) - log_loss(labels[rows], raw[rows]))
-print("95% of the changes lie between", np.quantile(changes, [0.025, 0.975]).round(3))
+print(f"standard error: {np.std(changes):.3f}")
+print("the middle 95%:", np.quantile(changes, [0.025, 0.975]).round(3))
 
 # %% [markdown]
-# That range is a 95% confidence interval for the change. All of it is below 0, so luck is a poor explanation: we say that the scaled version is **clearly better**, and papers say *significantly* better. The package does the same, with one refinement. Questions about the same message, which we call a **scenario**, may go wrong together, so it draws whole scenarios at a time, a *cluster bootstrap*. (Each has just one fact question, so that changes nothing yet.) It reports the second version's score minus the first's.
+# These changes pile up as lesson 02's shares did. The pile's width is the standard error, and its middle 95% is a 95% interval. All of it is below 0, so we say that the scaled version is **clearly better**; papers say *significantly* better.
+#
+# The package adds one refinement. Questions about the same message, which we call a **scenario**, may go wrong together, so it draws whole scenarios, a *cluster bootstrap*. It reports the second version's score minus the first's.
 
 # %%
 from calib_helpers import paired_bootstrap
@@ -208,12 +224,62 @@ paired_bootstrap(labels, raw, sharpened, metric=log_loss, scenario=test_facts.sc
 # %% tags=["claims"]
 packaged = paired_bootstrap(labels, raw, sharpened, metric=log_loss, scenario=test_facts.scenario)
 assert packaged.high < 0
-assert np.allclose([packaged.low, packaged.high], np.quantile(changes, [0.025, 0.975]))
+assert np.allclose([packaged.low, packaged.high], np.quantile(changes, [0.025, 0.975]), atol=0.003)
 
 # %% [markdown]
-# From now on, "better" always comes with such an interval. It covers the luck of the test questions, for the $T$ that we fitted; other dev labels would have given a slightly different $T$.
+# ### Try it: watch an interval miss
 #
-# ### The same model, on harder questions
+# Can such an interval be trusted? For our **simulated** overconfident model we can find the true gain from $T = 2.5$, by scoring 200,000 questions. Each line below is a fresh test on 400 of them, with its own bootstrap interval. **How many in each twenty miss the truth? Could you tell which, without the dashed line?**
+
+
+# %% tags=["drawing"] alt="Twenty intervals, one above another, and a dashed line at the true change. Nearly all of them cross it."
+def simulated_intervals(n_tests):
+    """Return the true change in log loss, and each test's estimate with its interval."""
+    rng = np.random.default_rng(0)
+    world = simulate_yes_no(200_000, stretch=2.5, random_state=rng)
+    before, after = (sigmoid(np.where(world.label, world.z, -world.z) / T) for T in (1, 2.5))
+    change = np.log(before) - np.log(after)  # in each question's log loss
+    found = []
+    for _ in range(n_tests):
+        sample = rng.choice(change, 400)
+        pile = rng.choice(sample, (1000, 400)).mean(axis=1)
+        found.append([sample.mean(), *np.quantile(pile, [0.025, 0.975])])
+    return change.mean(), pd.DataFrame(found, columns=["estimate", "low", "high"])
+
+
+true_change, intervals = simulated_intervals(200)
+misses = (intervals.low > true_change) | (intervals.high < true_change)
+
+
+def draw_intervals(ax, n):
+    ax.axvline(true_change, color=COLORS["reference"], linestyle="--", linewidth=1)
+    ax.text(true_change, -0.9, " the truth", color=COLORS["reference"])
+    for row, (estimate, low, high) in enumerate(intervals[n - 20 : n].to_numpy()):
+        is_miss = misses[n - 20 + row]
+        color = COLORS["wrong" if is_miss else "right"]
+        ax.plot([low, estimate, high], [row] * 3, "o-", color=color, markevery=[1], markersize=4)
+        ax.text(high + 0.005, row, "miss" if is_miss else "", va="center")
+    ax.set_title(f"Simulated: {misses[:n].sum()} of the first {n} intervals missed")
+    ax.set(xlabel="Change in log loss", ylabel=f"Tests {n - 19} to {n}", yticks=[])
+    ax.set(xlim=(intervals.low.min() - 0.01, intervals.high.max() + 0.04), ylim=(20, -2))
+
+
+explore(draw_intervals, n=slider(range(20, 201, 20), start=20, label="Tests so far"))
+
+# %% tags=["claims"]
+missed_in_twenty = misses.groupby(misses.index // 20).sum()
+assert 6 <= misses.sum() <= 15 and missed_in_twenty.min() == 0
+
+# %% [markdown]
+# <details><summary>What you should find</summary>
+#
+# Anything from none to {=missed_in_twenty.max():}. In all {=misses.sum():} of 200 miss, about one in twenty, and nothing about a miss gives it away. The 95% describes the method: how often it catches the truth, which the field calls an interval's *coverage*.
+#
+# </details>
+#
+# From now on, "better" always comes with an interval. It allows for the luck of the test questions, and not for that of the labels that $T$ was fitted to.
+#
+# ## The same model, on harder questions
 #
 # On dev, it is right least often on three kinds of question: negation, arithmetic and dates. Let us wrap up the whole routine and run it on those together.
 
@@ -222,9 +288,7 @@ assert np.allclose([packaged.low, packaged.high], np.quantile(changes, [0.025, 0
 def try_temperature(fit_on, judge_on):
     fitted = TemperatureScaling().fit(fit_on.p, fit_on.label)
     y, p = judge_on.label, judge_on.p
-    change = paired_bootstrap(
-        y, p, fitted.predict(p), metric=log_loss, scenario=judge_on.get("scenario")
-    )
+    change = paired_bootstrap(y, p, fitted.predict(p), metric=log_loss, scenario=judge_on.scenario)
     print(f"T = {fitted.temperature_:.2f}; change in log loss {change}")
 
 
@@ -245,27 +309,11 @@ assert softening.temperature_ > 2 and hard_change.estimate < 0 < hard_change.hig
 # %% [markdown]
 # The model knows little here, and is surer than that little deserves, so dev asks for a $T$ of {=softening.temperature_:.1f}. The test loss does fall a little, but this interval includes 0, so we may not claim that it helped, nor that it did not. Without the interval, we would have claimed a win.
 #
-# What is clear is that the facts' $T$ of {=scaling.temperature_:.2f} is no setting for these questions, on which it would score a log loss of {=log_loss(hard_test.label, scaling.predict(hard_test.p)):.2f} against the raw {=log_loss(hard_test.label, hard_test.p):.2f}. No single $T$ can serve both. That is the second habit: **where kinds differ, fit each kind separately.**
+# What is clear is that no single $T$ can serve both these and the facts, whose $T$ of {=scaling.temperature_:.2f} would take the loss here from {=log_loss(hard_test.label, hard_test.p):.2f} to {=log_loss(hard_test.label, scaling.predict(hard_test.p)):.2f}. That is the second habit: **where kinds differ, fit each kind separately.** It takes **a few hundred labels for each kind** that gets a fit of its own. A kind with under about a hundred should share the fit to all the kinds together, the *pooled* fit.
 #
 # ## When to leave it alone
 #
-# What if the model is calibrated already? Here is a **simulated** one that is, fitted on 200 labels and judged on 5,000 more.
-
-# %%
-try_temperature(simulate_yes_no(200, random_state=1), simulate_yes_no(5000, random_state=2))
-
-# %% tags=["claims"]
-fine_dev, fine_test = simulate_yes_no(200, random_state=1), simulate_yes_no(5000, random_state=2)
-needless = TemperatureScaling().fit(fine_dev.p, fine_dev.label)
-assert 0.8 < needless.temperature_ < 1.25
-assert log_loss(fine_test.label, needless.predict(fine_test.p)) > (
-    log_loss(fine_test.label, fine_test.p) - 0.0005
-)
-
-# %% [markdown]
-# $T$ lands near 1, and nothing is gained. The fit can only chase the luck in its 200 labels, so leave such a model alone.
-#
-# It is tempting to turn that around: "$T$ is near 1, so my model is calibrated." Try it on all five kinds of the real model together.
+# If a model is calibrated already, $T$ lands near 1, and the fit can only chase the luck in its labels. It is tempting to turn that around: "$T$ is near 1, so my model is calibrated." Try it on all five kinds together.
 
 # %% alt="A reliability diagram after temperature scaling that still lies below the diagonal along its whole length."
 try_temperature(dev, test)
@@ -283,28 +331,6 @@ assert overall.mean() > test.label.mean() + 0.06
 # %% [markdown]
 # $T$ is not far from 1 and the log loss barely moves, yet the curve lies below the diagonal. This model favours yes. Mending that means lowering its 0.7s *and* its 0.3s, and a temperature that lowers one raises the other. A $T$ near 1 says only that a temperature has nothing to offer. Leave the model alone if the diagram agrees; this one needs lesson 04.
 #
-# Our models are tiny, and you may wonder whether any of this holds for those you use. [Lesson 15](15_large_models.ipynb) puts the same tools to work on the published answers of far larger ones.
-#
-# ### Exercise 2
-#
-# flan-t5-base did badly in lesson 02. Here are its negation questions. What log loss can you honestly report for them after temperature scaling? Give three decimals.
-
-# %% tags=["exercise"]
-t5_dev = load_yes_no("flan-t5-base", "dev").query("kind == 'negation'")
-t5_test = load_yes_no("flan-t5-base", "test").query("kind == 'negation'")
-my_test_loss = ...
-
-check("03.4", my_test_loss)
-
-# %% tags=["solution"]
-t5_scaling = TemperatureScaling().fit(t5_dev.p, t5_dev.label)
-my_test_loss = log_loss(t5_test.label, t5_scaling.predict(t5_test.p))
-
-# %% tags=["slip"]
-t5_scaling = TemperatureScaling().fit(t5_test.p, t5_test.label)
-my_test_loss = log_loss(t5_test.label, t5_scaling.predict(t5_test.p))
-
-# %% [markdown]
 # ## Problem: the help desk
 #
 # A help desk runs a **simulated** model that you have not met. A colleague fitted a temperature to it, gained little, and concluded that nothing more can be done. You have 1,200 labelled answers.
@@ -343,7 +369,7 @@ for kind, own in labelled.groupby("kind"):
     assert helped == (kind == "billing")
 
 # %% [markdown] tags=["reasoning"]
-# Fitted apart, billing asks for $T$ = {=temperatures["billing"]:.2f} and delivery for {=temperatures["delivery"]:.2f}: one is too bold and the other too timid. Your colleague's single $T$ of {=pooled:.2f} was a compromise, which helped billing and harmed the rest. Returns, at {=temperatures["returns"]:.2f}, is near enough to 1 that leaving it alone passes too. With 400 labels of each kind, we can afford a temperature for each.
+# Fitted apart, billing asks for $T$ = {=temperatures["billing"]:.2f} and delivery for {=temperatures["delivery"]:.2f}: one is overconfident and the other underconfident. Your colleague's single $T$ of {=pooled:.2f} was a compromise, which helped billing and harmed the rest. Returns, at {=temperatures["returns"]:.2f}, is near enough to 1 that leaving it alone passes too. With 400 labels of each kind, we can afford a temperature for each.
 
 # %% tags=["alternative"]
 by_kind = {k: best_on_grid(logit(g.p), g.label) for k, g in labelled.groupby("kind")}
@@ -355,12 +381,23 @@ my_p = TemperatureScaling().fit(labelled.p, labelled.label).predict(new.p)
 # %% tags=["slip"]
 my_p = sigmoid(logit(new.p) / np.where(new.kind == "billing", 3, 1))
 
+# %% tags=["slip"]
+my_p = new.p
+
+# %% tags=["slip"]
+my_p = new.kind.map(labelled.groupby("kind").label.mean())
+
+# %% tags=["slip"]
+from calib_helpers import IsotonicScaling
+
+my_p = IsotonicScaling().fit(labelled.p, labelled.label).predict(new.p)
+
 # %% [markdown]
 # ## Summary
 #
 # - Temperature scaling is $\text{sigmoid}(z / T)$. Above 1 it softens, and below 1 it sharpens.
 # - It never moves a probability across 0.5, so it changes neither an answer nor the accuracy.
-# - Fit $T$ by minimising log loss on a few hundred labels. Judge it on others, with a paired bootstrap.
+# - Fit $T$ by minimising log loss on a few hundred labels. Judge it on others, with a paired bootstrap, whose interval misses about one time in twenty.
 # - A $T$ near 1 means that one temperature for all those questions will not help. It does not mean that the model is calibrated.
 #
 # ## Which is true?
@@ -391,6 +428,26 @@ my_p = sigmoid(logit(new.p) / np.where(new.kind == "billing", 3, 1))
 #
 # ## Going further
 #
+# ### Exercise 2
+#
+# flan-t5-base did badly in lesson 02. Here are its negation questions. What log loss can you honestly report for them after temperature scaling? Give three decimals.
+
+# %% tags=["exercise"]
+t5_dev = load_yes_no("flan-t5-base", "dev").query("kind == 'negation'")
+t5_test = load_yes_no("flan-t5-base", "test").query("kind == 'negation'")
+my_test_loss = ...
+
+check("03.4", my_test_loss)
+
+# %% tags=["solution"]
+t5_scaling = TemperatureScaling().fit(t5_dev.p, t5_dev.label)
+my_test_loss = log_loss(t5_test.label, t5_scaling.predict(t5_test.p))
+
+# %% tags=["slip"]
+t5_scaling = TemperatureScaling().fit(t5_test.p, t5_test.label)
+my_test_loss = log_loss(t5_test.label, t5_scaling.predict(t5_test.p))
+
+# %% [markdown]
 # ### A model with nothing to say
 #
 # In lesson 02, the curve of smollm2-360m was flat. What temperature suits it?
@@ -414,7 +471,7 @@ assert flattening.temperature_ > 1000
 #
 # (With very few labels, the model sometimes gets every one right, and then no $T$ is best. The package warns about that. We silence it in this experiment.)
 
-# %% alt="A hundred fitted temperatures scattered around the true value of 2, with the band from 1.5 to 2.5 shaded."
+# %%
 import warnings
 
 
@@ -427,11 +484,13 @@ def fitted_temperatures(n):
 fits = {n: fitted_temperatures(n) for n in (25, 50, 100, 200, 400, 800)}
 
 
+# %% tags=["drawing"] alt="A hundred fitted temperatures scattered around the true value of 2, with the band from 1.5 to 2.5 shaded."
 def draw_fits(ax, n):
     ax.axvspan(1.5, 2.5, color=COLORS["reference"], alpha=0.2)
     ax.plot(fits[n].clip(max=5), range(1, 101), "o", color=COLORS["temperature"], clip_on=False)
     ax.set_title(f"Simulated: with {n} labels, {np.sum(abs(fits[n] - 2) < 0.5)} of 100 are close")
-    ax.set(xlim=(0, 5), xlabel="Fitted temperature (5 means 5 or more)", ylabel="Sample")
+    ax.set(xlabel="Fitted temperature (5 means 5 or more)", ylabel="Sample")
+    ax.set(xlim=(0, 5), ylim=(-2, 103))
 
 
 explore(draw_fits, n=slider(fits, start=50, label="Labels"))
@@ -443,7 +502,7 @@ assert n_close[50] < 80 and n_close[400] >= 93
 # %% [markdown]
 # <details><summary>What you should find</summary>
 #
-# With 50 labels, {=n_close[50]:} fits in 100 are close. With 400, {=n_close[400]:} are. A few hundred labels is a fair start, and if you fit each kind separately, you need that many of each.
+# With 50 labels, {=n_close[50]:} fits in 100 are close. With 400, {=n_close[400]:} are. Hence a few hundred for each kind that gets a fit of its own. Under about a hundred, luck moves a kind's own $T$ so far that the pooled fit is the safer start.
 #
 # </details>
 #
@@ -509,8 +568,8 @@ assert digit_T > 2 and digit_verdict(logits, 1) > 3 and digit_verdict(logits, di
 
 # %% alt="A reliability diagram of the restrained digit classifier's confidence. Most images are in the top bin, and every interval reaches the diagonal or nearly so."
 restrained = digit_logits(C=0.03)  # chosen on fit_rows
-calm_ax = plot_reliability(*report(restrained), title="Unscaled, it is already near the diagonal")
-calm_ax.set(xlabel="Confidence in its top class", ylabel="Share that were right")
+ax = plot_reliability(*report(restrained), title="Unscaled, it is already near the diagonal")
+ax.set(xlabel="Confidence in its top class", ylabel="Share that were right")
 plt.show()
 
 # %% tags=["claims"]
@@ -552,6 +611,8 @@ assert digit_loss(1) - mean_losses[3] > 0.9 * (digit_loss(1) - mean_losses[-1])
 # ### Is this the temperature in my API?
 #
 # It is the same arithmetic, with another purpose. When a model *generates* text, it draws each token at random from softmax(token logits / $T$), and you set $T$ to taste, for tamer or more varied writing. Here we draw nothing. We fit $T$ to labels, so that the probabilities we *read* come true. Changing the sampling temperature does not calibrate a model. But if a server applies it before reporting probabilities, it does change what you read, so keep it the same when you fit and when you predict.
+#
+# Our models are tiny. [Lesson 15](15_large_models.ipynb) puts the same tools to work on the published answers of far larger ones.
 #
 # ## Read next
 #

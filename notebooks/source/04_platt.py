@@ -8,7 +8,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from calib_helpers import TemperatureScaling, log_loss, logit, paired_bootstrap, sigmoid
+from calib_helpers import TemperatureScaling, paired_bootstrap
+from calib_helpers import accuracy, log_loss, logit, sigmoid
 from calib_helpers.datasets import MODELS, load_yes_no, simulate_yes_no
 from calib_helpers.display import print_warnings, scorecard, show_question
 from calib_helpers.exercises import check, problem_data
@@ -75,13 +76,10 @@ my_crossing = -1 / 2
 #
 # This **simulated** model has both faults: we doubled its honest logits and then added 2. **Can you reach the diagonal with the slope alone? Which knob moves the accuracy?** Work out the setting that undoes the damage, and try it.
 
-# %% alt="A reliability diagram of a simulated model, flatter than the diagonal and mostly below it, with accuracy and log loss in its title."
-from calib_helpers import accuracy
 
-planted = simulate_yes_no(3000, stretch=2, shift=2)
-
-
+# %% tags=["drawing"] alt="A reliability diagram of a simulated model, flatter than the diagonal and mostly below it, with accuracy and log loss in its title."
 def draw_platt(ax, a, b):
+    planted = simulate_yes_no(3000, stretch=2, shift=2)
     y, p = planted.label, sigmoid(a * planted.z + b)
     title = f"Simulated: accuracy {accuracy(y, p):.3f}, log loss {log_loss(y, p):.3f}"
     plot_reliability(y, p, title=title, color=COLORS["Platt"], ax=ax)
@@ -89,8 +87,8 @@ def draw_platt(ax, a, b):
 
 explore(
     draw_platt,
-    a=slider(np.arange(0.1, 2.01, 0.1), start=1, label="Slope a"),
-    b=slider(np.arange(-3, 3.01, 0.25), start=0, label="Offset b"),
+    a=slider([0.25, 0.5, 1], start=1, label="Slope a"),
+    b=slider([-2, -1, 0, 1], start=0, label="Offset b"),
 )
 
 # %% [markdown]
@@ -100,12 +98,14 @@ explore(
 #
 # </details>
 #
-# We fit the two numbers as we fitted $T$, by minimising log loss. SciPy has a general downhill walker that will do, and we check it against the package's `PlattScaling`.
+# We fit the two numbers as we fitted $T$, by minimising log loss. SciPy has a general downhill walker that will do, and we check it against the package's `PlattScaling`, which follows scikit-learn in calling the offset `intercept_`.
 
 # %%
 from scipy.optimize import minimize
 
 from calib_helpers import PlattScaling
+
+planted = simulate_yes_no(3000, stretch=2, shift=2)  # the slider's model; `shift` is its offset
 
 
 def loss_at(knobs):
@@ -135,7 +135,35 @@ platt = PlattScaling().fit(dev.p, dev.label)
 print(f"T = {temperature.temperature_:.2f}; a = {platt.slope_:.2f}, b = {platt.intercept_:.2f}")
 
 # %% [markdown] tags=["reveal"]
-# Positive. The offset is the cure and not the fault: a model that favours no needs a push toward yes.
+# Positive. The offset is the cure and not the fault: a model that favours no needs its logits raised.
+
+# %% [markdown]
+# Watch those two numbers work, on the first thirty questions of the test.
+
+# %% tags=["drawing"] alt="Thirty questions' logits at three stages. Nearly all start below 0. The slope spreads them out, and none crosses 0. The offset lifts them all alike, and many cross, most of them true yeses."
+thirty = test.head(30)
+fig, ax = plt.subplots(figsize=(8, 4.8))
+ax.axhline(0, color=COLORS["reference"], linestyle="--", linewidth=1)
+ax.text(2.08, 0.15, "answers yes", color=COLORS["reference"])
+ax.text(2.08, -0.15, "answers no", color=COLORS["reference"], va="top")
+for label, name, marker in ((1, "yes", "o-"), (0, "no", "s-")):
+    z = thirty.z[thirty.label == label].to_numpy()
+    stages = [z, platt.slope_ * z, platt.slope_ * z + platt.intercept_]
+    lines = ax.plot(stages, marker, color=COLORS[name], linewidth=1, markersize=5)
+    lines[0].set_label(f"truly {name}")
+steps = ["as given", f"× the slope, {platt.slope_:.2f}", f"+ the offset, {platt.intercept_:.2f}"]
+ax.set_xticks(range(3), steps)
+ax.set(xlim=(-0.1, 2.5), ylabel="Logit")
+ax.set_title("The slope spreads the logits, and the offset lifts some past 0")
+ax.legend(loc="upper left")
+plt.show()
+
+# %% tags=["claims"]
+lifted = thirty[(thirty.z < 0) & (platt.predict(thirty.p) > 0.5)]
+assert len(lifted) >= 8 and 0.5 < lifted.label.mean() < 1 and (thirty.z < 0).mean() > 0.8
+
+# %% [markdown]
+# Most of those that cross are true yeses, but not all. Here is the whole test.
 
 # %%
 repaired = {"raw": test.p, "temperature": temperature.predict(test.p)}
@@ -154,17 +182,17 @@ assert scores["log loss"].is_monotonic_decreasing and platt.predict(missed.p) > 
 #
 # Notice that the two fits disagree about what was wrong. A $T$ of {=temperature.temperature_:.2f} says "overconfident". A slope of {=platt.slope_:.2f}, which is a $T$ of {=1 / platt.slope_:.2f}, says "underconfident, once the offset is gone". The temperature could not move the model's many wrong noes, so it did the only thing it could, and softened everything.
 
-# %% alt="Three reliability diagrams. The raw curve lies above the diagonal, the temperature-scaled one crosses it steeply, and after Platt scaling the curve stays near it."
-figure, axes = plt.subplots(1, 3, figsize=(12, 4.4))
-for panel, (method, method_p) in zip(axes, repaired.items(), strict=True):
-    plot_reliability(test.label, method_p, title=method, color=COLORS[method], ax=panel)
-figure.suptitle("Only the offset brings flan-t5-base near the diagonal")
+# %% tags=["drawing"] alt="Three reliability diagrams. The raw curve lies above the diagonal, the temperature-scaled one crosses it steeply, and after Platt scaling the curve stays near it."
+fig, axes = plt.subplots(1, 3, figsize=(12, 4.4))
+for ax, (method, p) in zip(axes, repaired.items(), strict=True):
+    plot_reliability(test.label, p, title=method, color=COLORS[method], ax=ax)
+fig.suptitle("Only the offset brings flan-t5-base near the diagonal")
 plt.show()
 
 # %% [markdown]
 # Near it, and not quite on it: an ECE of {=scores.ECE["Platt"]:.3f} is still above the noise floor of {=scores["noise floor"]["Platt"]:.3f}. Two numbers have removed most of the fault, and some remains.
 #
-# Changing answers is not free. Let us see who crossed.
+# Changing answers is not free. Let us count who crossed.
 
 # %%
 crossed = test[(test.p <= 0.5) & (repaired["Platt"] > 0.5)]
@@ -197,13 +225,14 @@ from calib_helpers import IsotonicScaling
 six_scores = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6]
 print(IsotonicScaling().fit(six_scores, [0, 1, 0, 0, 1, 1]).predict(six_scores).round(2))
 
+isotonic = IsotonicScaling().fit(dev.p, dev.label)  # and one for the real model
+fitted = {"temperature": temperature, "Platt": platt, "isotonic": isotonic}
+
 # %% [markdown]
 # The result is a staircase. (A new score that falls between two steps is put on a straight ramp from one to the other.) Here are all three repairs of the real model, drawn as what they do to a probability.
 
-# %% alt="Calibrated against raw P(yes). Temperature passes through the centre; Platt is a smooth curve well above it; isotonic is a staircase that follows Platt."
-isotonic = IsotonicScaling().fit(dev.p, dev.label)
+# %% tags=["drawing"] alt="Calibrated against raw P(yes). Temperature passes through the centre; Platt is a smooth curve well above it; isotonic is a staircase that follows Platt."
 raw_p = np.linspace(0.005, 0.8, 400)
-fitted = {"temperature": temperature, "Platt": platt, "isotonic": isotonic}
 maps = {"raw": raw_p} | {name: repair.predict(raw_p) for name, repair in fitted.items()}
 plot_curves(raw_p, maps, xlabel="P(yes) the model gave", ylabel="P(yes) after the repair")
 plt.title("The staircase roughly follows Platt's curve")
@@ -235,37 +264,7 @@ assert 0 < lead["test"] < 0.6 * lead["dev"]
 # %% [markdown]
 # On dev, an ECE of exactly 0, far below what luck allows even a perfect model. That should alarm you. Each step *is* the share of yeses among its own questions, so it cannot miss. It has memorised their luck along with their lesson, which is called **overfitting**. On test its perfect ECE is gone, and its lead over Platt in log loss shrinks from {=lead["dev"]:.3f} to {=lead["test"]:.3f}.
 #
-# The fewer the labels, the worse that gets. Below is a *learning curve*: we fit each method on 20 random subsets of dev of each size, and judge on test. Small subsets set off the package's warnings, which we silence here.
-
-# %% alt="Test log loss against the number of labels. Isotonic is far worse than the others with few labels and catches up with Platt by 1,000."
-import warnings
-
-METHODS = {"temperature": TemperatureScaling, "Platt": PlattScaling, "isotonic": IsotonicScaling}
-
-
-def loss_with(calibrator, n, seed):
-    few = dev[["p", "label"]].sample(n, random_state=seed)
-    with warnings.catch_warnings(action="ignore"):
-        return log_loss(test.label, calibrator().fit(few.p, few.label).predict(test.p))
-
-
-budgets = [30, 60, 125, 250, 500, 1000]
-learning = {
-    name: [np.mean([loss_with(calibrator, n, seed) for seed in range(20)]) for n in budgets]
-    for name, calibrator in METHODS.items()
-}
-plot_curves(budgets, learning, xlabel="Labels used to fit", ylabel="Mean log loss on test")
-plt.title("Isotonic regression needs many more labels than Platt")
-plt.show()
-
-# %% tags=["claims"]
-assert learning["isotonic"][0] > log_loss(test.label, test.p) + 0.2
-assert learning["Platt"][1] < learning["isotonic"][2]
-assert 0 < learning["Platt"][-1] - learning["isotonic"][-1] < 0.03
-assert learning["isotonic"][-2] > learning["Platt"][-2]
-
-# %% [markdown]
-# With 30 labels the staircase scores {=learning["isotonic"][0]:.2f}, far worse than the {=log_loss(test.label, test.p):.2f} of no repair at all. Its end steps are usually exactly 0 and 1, as in our table, and log loss is merciless to a certainty that turns out wrong. (Strictly the charge is infinite. Our `log_loss` caps it at {=log_loss([1], [0]):.1f} a question, so the size of that score depends on the cap.) Only with all of dev does it catch up with Platt.
+# The fewer the labels, the worse that gets. "Going further" measures how many each method needs.
 #
 # ## Choosing from evidence
 #
@@ -288,6 +287,9 @@ def cross_validated(calibrator, data):
 
 
 # %%
+METHODS = {"temperature": TemperatureScaling, "Platt": PlattScaling, "isotonic": IsotonicScaling}
+
+
 def choose(data):
     best, best_p = "no repair", data.p
     for name, calibrator in METHODS.items():
@@ -372,6 +374,8 @@ def my_repair(labelled, new_p):
 
 
 # %% tags=["claims"]
+import warnings
+
 for customer, suited in ((small_customer, PlattScaling), (large_customer, IsotonicScaling)):
     with warnings.catch_warnings(action="ignore"):
         assert np.allclose(
@@ -412,14 +416,29 @@ def my_repair(labelled, new_p):
     return best.predict(new_p)
 
 
+# %% tags=["slip"]
+def my_repair(labelled, new_p):
+    return new_p
+
+
+# %% tags=["slip"]
+def my_repair(labelled, new_p):
+    return TemperatureScaling().fit(labelled.p, labelled.label).predict(new_p)
+
+
+# %% tags=["slip"]
+def my_repair(labelled, new_p):
+    return IsotonicScaling().fit(labelled.p, labelled.label).predict(new_p)
+
+
 # %% [markdown]
 # ## Summary
 #
 # | Method | Fits | Mends | Can change answers | Labels it needs |
 # |---|---|---|---|---|
 # | no repair | nothing | nothing | no | none |
-# | temperature | $T$ | over- or underconfidence | no | dozens for a large fault, a few hundred to pin it down |
-# | Platt | $a$ and $b$ | those, and an offset | yes | about the same |
+# | temperature | $T$ | over- or underconfidence | no | a few hundred |
+# | Platt | $a$ and $b$ | those, and an offset | yes | a few hundred |
 # | isotonic | a staircase | any fault that keeps the order | yes | a thousand or more |
 #
 # Choose by cross-validation on dev, prefer the simpler method unless the interval says otherwise, and judge your choice once on test.
@@ -451,6 +470,40 @@ def my_repair(labelled, new_p):
 # </details>
 #
 # ## Going further
+#
+# ### How many labels does each method need?
+#
+# Below is a *learning curve*: we fit each method on 20 random subsets of dev of each size, and judge on test. Small subsets set off the package's warnings, which we silence here.
+
+# %%
+import warnings
+
+
+def loss_with(calibrator, n, seed):
+    few = dev[["p", "label"]].sample(n, random_state=seed)
+    with warnings.catch_warnings(action="ignore"):
+        return log_loss(test.label, calibrator().fit(few.p, few.label).predict(test.p))
+
+
+budgets = [30, 60, 125, 250, 500, 1000]
+learning = {
+    name: [np.mean([loss_with(calibrator, n, seed) for seed in range(20)]) for n in budgets]
+    for name, calibrator in METHODS.items()
+}
+
+# %% tags=["drawing"] alt="Test log loss against the number of labels. Isotonic is far worse than the others with few labels and catches up with Platt by 1,000."
+plot_curves(budgets, learning, xlabel="Labels used to fit", ylabel="Mean log loss on test")
+plt.title("Isotonic regression needs many more labels than Platt")
+plt.show()
+
+# %% tags=["claims"]
+assert learning["isotonic"][0] > log_loss(test.label, test.p) + 0.2
+assert learning["Platt"][1] < learning["isotonic"][2]
+assert 0 < learning["Platt"][-1] - learning["isotonic"][-1] < 0.03
+assert learning["isotonic"][-2] > learning["Platt"][-2]
+
+# %% [markdown]
+# With 30 labels the staircase scores {=learning["isotonic"][0]:.2f}, far worse than the {=log_loss(test.label, test.p):.2f} of no repair at all. Its end steps are usually exactly 0 and 1, as in our table, and log loss is merciless to a certainty that turns out wrong. (Strictly the charge is infinite. Our `log_loss` caps it at {=log_loss([1], [0]):.1f} a question, so the size of that score depends on the cap.) Only with all of dev does it catch up with Platt.
 #
 # ### The same in scikit-learn
 #
@@ -544,12 +597,12 @@ for formula, top in {"a z + b": ours.predict(0.999), "a p + b": theirs.predict(0
 #
 # ### Where the staircase wins
 #
-# Give a **simulated** model a fault that is not a straight line: its noes are too bold, and its yeses are too timid. Give it plenty of labels, too.
+# Give a **simulated** model a fault that is not a straight line: its noes are overconfident, and its yeses are underconfident. Give it plenty of labels, too.
 
 # %%
 bent = simulate_yes_no(3000).assign(scenario=range(3000))
 bent["p"] = sigmoid(np.where(bent.true_z < 0, 4 * bent.true_z, 0.3 * bent.true_z))
-with warnings.catch_warnings(action="ignore"):  # its boldest noes run into the clip
+with warnings.catch_warnings(action="ignore"):  # its surest noes run into the clip
     bent_choice = choose(bent)
 print(f"  choose: {bent_choice}")
 

@@ -31,7 +31,7 @@ print(f"ignore it and always say yes: {bill(test.label, test.p >= 0):.2f}")
 assert bill(test.label, test.p > 0.5) > 2.5 * bill(test.label, test.p >= 0)
 
 # %% [markdown]
-# The desk would save most of its money by unplugging the model. And yet lesson 04 showed that this model knows something. Two things are wrong: 0.5 is the wrong place to switch from no to yes, and the probabilities do not mean what they say. Here calibration stops being a matter of tidy diagrams and starts paying.
+# The desk would save most of its money by unplugging the model. And yet lesson 04 showed that this model knows something. Two things are wrong: 0.5 is the wrong place to switch from no to yes, and the probabilities do not mean what they say. Here calibration starts paying.
 #
 # **You will learn to**
 #
@@ -50,14 +50,26 @@ assert bill(test.label, test.p > 0.5) > 2.5 * bill(test.label, test.p >= 0)
 #
 # So say yes, although no is more likely. Per question, the average or **expected cost** of a yes is $(1 - p) \times c_\text{false yes}$, and that of a no is $p \times c_\text{false no}$.
 
-# %%
-expected = pd.DataFrame({"p": [0.1, 0.2, 0.3, 0.5, 0.9]})
-expected["cost of saying yes"] = (1 - expected.p) * 1
-expected["cost of saying no"] = expected.p * 4
-expected.round(2)
+# %% tags=["drawing"] alt="Two straight lines against P(yes). The cost of saying yes falls from 1 to 0, and the cost of saying no rises from 0 to 4. They cross at 0.2."
+chances = np.linspace(0, 1, 101)
+fig, ax = plt.subplots()
+ax.fill_between(chances, np.minimum(1 - chances, 4 * chances), color=COLORS["reference"], alpha=0.2)
+ax.plot(chances, 1 - chances, color=COLORS["yes"])
+ax.plot(chances, 4 * chances, color=COLORS["no"])
+ax.text(0.62, 0.45, "say yes: (1 − p) × 1", color=COLORS["yes"])
+ax.text(0.5, 1.85, "say no: p × 4", color=COLORS["no"])
+for cost, name, text_at in ((0.7, "yes", 0.75), (1.2, "no", 1.12)):
+    ax.plot(0.3, cost, "o", color=COLORS[name])
+    ax.text(0.315, text_at, f"{cost:.2f}", color=COLORS[name])
+ax.axvline(0.2, color=COLORS["reference"], linestyle="--", linewidth=1)
+ax.text(0.19, 2.3, "no is\ncheaper", ha="right", va="top")
+ax.text(0.21, 2.3, "yes is\ncheaper", va="top")
+ax.set(xlabel="Calibrated P(yes), p", ylabel="Expected cost, in dollars")
+ax.set(xlim=(0, 1), ylim=(0, 2.4), title="Take the lower line, and switch where they cross")
+plt.show()
 
 # %% [markdown]
-# They tie at 0.2, and above it yes is cheaper. Setting the two costs equal gives that **threshold** for any prices, so long as a right answer is free:
+# The dots are our question at 0.3. The lines cross at 0.2, and above it yes is cheaper. Setting the two costs equal gives that **threshold** for any prices, so long as a right answer is free:
 #
 # $$\text{say yes when } p > \frac{c_\text{false yes}}{c_\text{false yes} + c_\text{false no}}$$
 #
@@ -81,15 +93,17 @@ assert (
 #
 # ## What miscalibration costs
 #
-# Let us test the formula where we know the truth. Two **simulated** models know exactly the same things, but one subtracts 2 from its logits. We try every threshold on both.
+# Two **simulated** models know exactly the same things, but one has an offset of −2. We try every threshold on both.
 
-# %% alt="Cost against threshold for two simulated models. The calibrated one is cheapest at the formula's 0.2; the one with an offset reaches the same low cost, but at a threshold near 0.03."
-honest, offset = simulate_yes_no(20_000), simulate_yes_no(20_000, shift=-2)
+# %%
+simulated = {"calibrated": simulate_yes_no(20_000)}
+simulated["with an offset"] = simulate_yes_no(20_000, shift=-2)
 thresholds = np.linspace(0, 0.6, 61)
-bills = {
-    name: [bill(model.label, model.p > threshold) for threshold in thresholds]
-    for name, model in {"calibrated": honest, "with an offset": offset}.items()
-}
+bills = {}
+for name, model in simulated.items():
+    bills[name] = [bill(model.label, model.p > threshold) for threshold in thresholds]
+
+# %% tags=["drawing"] alt="Cost against threshold for two simulated models. The calibrated one is cheapest at the formula's 0.2; the one with an offset reaches the same low cost, but at a threshold near 0.03."
 plot_curves(thresholds, bills, xlabel="Threshold", ylabel="Cost per question, in dollars")
 plt.axvline(0.2, color=COLORS["reference"], linestyle="--", linewidth=1)
 plt.title("Simulated: the formula's 0.2 is best only if calibrated")
@@ -125,7 +139,7 @@ assert np.mean(versions["temperature"] > 0.2) > 0.95 > 0.7 > np.mean(test.p > 0.
 # %% [markdown]
 # Platt scaling cuts the bill from {=paid["raw"]:.2f} to {=paid["Platt"]:.2f}, well under the {=bill(test.label, test.p >= 0):.2f} of always saying yes. A temperature does hardly better than always saying yes.
 #
-# And look at the temperature. Lesson 03 said that it never changes an answer, but that was at a threshold of 0.5, the one point that it holds still. At 0.2 it changes plenty of decisions: here it lifts nearly every question over the threshold.
+# Lesson 03 said that a temperature never changes an answer, but that was at a threshold of 0.5, the one point that it holds still. At 0.2 it changes plenty of decisions: here it lifts nearly every question over the threshold.
 #
 # Is the win over always saying yes more than luck? `paired_bootstrap` takes any score.
 
@@ -151,7 +165,7 @@ assert saving.high < 0
 #
 # The curves show the real bill at every threshold, and the dots mark where the formula puts you. Bills are drawn as a share of what you would pay with no model, by always giving the cheaper answer. Change the price of a false no. **Does Platt's dot stay near the bottom of its curve? Is there any price at which the raw model's does?**
 
-# %% alt="Cost against threshold for raw and Platt-scaled probabilities. Platt's dot is near the bottom of its curve, and the raw model's is above the line for using no model."
+# %% tags=["drawing"] alt="Cost against threshold for raw and Platt-scaled probabilities. Platt's dot is near the bottom of its curve, and the raw model's is above the line for using no model."
 candidates, is_yes = np.linspace(0, 1, 101), test.label.to_numpy() == 1
 
 
@@ -170,7 +184,8 @@ def draw_costs(ax, false_no):
         ax.plot(chosen, dot, "o", color=COLORS[version], markersize=10)
     ax.legend(loc="lower center", ncols=3)
     ax.set_title(f"A false no costs {false_no:g}, so the threshold is {chosen:.2f}")
-    ax.set(xlabel="Threshold", ylabel="Bill, as a share of no model's", ylim=(0.3, 1.8))
+    ax.set(xlabel="Threshold", ylabel="Bill, as a share of no model's")
+    ax.set(xlim=(-0.02, 1.02), ylim=(0.3, 1.8))
 
 
 prices = [0.1, 0.25, 0.5, 1, 2, 4, 6, 9, 19]
@@ -212,19 +227,16 @@ assert at_nine.high < 0
 # There is often a third choice: **abstain**, and pass the question to a person. The field calls this *selective prediction*. Say that now either mistake costs 10 dollars, and that a person, who we assume is always right, costs 2.
 #
 # Saying no has an expected cost of $10p$, which is under 2 while $p$ is below 0.2. Saying yes costs $10(1 - p)$, which is under 2 once $p$ is above 0.8. In between, ask the person.
+#
+# That rule makes a promise: the model keeps only the questions on which it is at least 80% sure, and it should be right on them as often as it says. Is the promise kept? (Papers call the share kept *coverage*, which is not lesson 03's coverage of an interval. The share of those that are wrong is the *risk*.)
 
 # %%
 from calib_helpers import abstention_band
 
 WITH_A_PERSON = {"false_yes": 10, "false_no": 10, "abstain": 2}
-low, high = abstention_band(**WITH_A_PERSON)
-print(f"abstain from {low} to {high}")
-
-# %% [markdown]
-# That rule makes a promise: the model keeps only the questions on which it is at least 80% sure, and it should be right on them as often as it says. Is the promise kept? (Papers call the share kept *coverage*, and the share of those that are wrong *risk*.)
+low, high = abstention_band(**WITH_A_PERSON)  # 0.2 and 0.8
 
 
-# %%
 def outcome(p):
     kept = (p <= low) | (p > high)
     return {
@@ -239,6 +251,7 @@ outcomes = pd.DataFrame({"raw": outcome(test.p), "Platt": outcome(versions["Plat
 outcomes.round(2)
 
 # %% tags=["claims"]
+assert np.allclose([low, high], [0.2, 0.8])
 shortfall = outcomes["sure when kept"] - outcomes["right when kept"]
 assert shortfall["raw"] > 0.08 and shortfall["Platt"] < 0.02
 assert abs(outcomes.cost["raw"] - 2) < 0.15
@@ -296,7 +309,7 @@ assert abs(versions["Platt"][pile].mean() - test.label[pile].mean()) < 0.03
 assert test.p[pile].mean() < 0.6 * test.label[pile].mean()
 
 # %% [markdown]
-# Once more, it works only after calibration. And there is a catch: each score must still mean what it meant when we calibrated. That holds for a pile picked out of the usual traffic by its scores. It fails when the traffic itself changes, as we are about to see.
+# Once more, it works only after calibration, and only while each score means what it meant then. That holds for a pile picked out of the usual traffic by its scores. It fails when the traffic itself changes.
 #
 # ## When yeses become rare
 #
@@ -312,11 +325,11 @@ plt.show()
 # %% [markdown]
 # The model is the same, and each question scores what it did, but the calibration is gone. **Calibration belongs to a model and to the mix of questions it meets, together.**
 #
-# Here only the share of yeses moved: the yeses still look like the old yeses, and the noes like the old noes. That is called **label shift**, or *prior shift*, and it can be undone without refitting. Think of the questions that scored 0.5: there used to be one yes among them for each no. We dropped five yeses in six, so now there is one for every six noes. The same happened at every score. All the odds were divided by 6, and dividing the odds is subtracting from the logit. In general, when the base rate moves:
+# Here only the share of yeses moved: the yeses still look like the old yeses, and the noes like the old noes. That is called **label shift**, or *prior shift*, and it can be undone without refitting. Think of the questions that scored 0.5: there used to be one yes among them for each no. We dropped five yeses in six, so now there is one for every six noes. The same happened at every score. All the odds were divided by 6, and dividing the odds is subtracting from the logit. So the cure is one more offset, which the two base rates give us:
 #
 # $$z_\text{new} = z + \text{logit}(\text{new rate}) - \text{logit}(\text{old rate})$$
 #
-# For now we know the new rate, because we made the batch.
+# We call that **shifting** to the new rate. For now we know that rate, because we made the batch.
 
 # %%
 from calib_helpers import shift_base_rate
@@ -411,7 +424,7 @@ assert estimate_rate(rare.p, old=old_rate) < 0.005
 
 # %%
 labelled, this_week = problem_data("05.4")
-labelled.head(3).round(3)
+labelled.head(3).round(4)
 
 # %% [markdown]
 # Removing a good post costs 8 dollars, and leaving a spam post up costs 2. **Decide which of this week's posts to remove: True to remove, and False to leave, for each row in order.** The check has the labels, and adds up your bill.
@@ -448,7 +461,9 @@ assert bills_of[0] > bills_of[1]
 good_mean, spam_mean = labelled.groupby("label").p.mean()
 share = (this_week.p.mean() - good_mean) / (spam_mean - good_mean)
 fit = PlattScaling(smoothing=True).fit(labelled.p, labelled.label)
-my_removals = np.where(logit(fit.predict(this_week.p)) + logit(share) > np.log(4), "yes", "no")
+my_removals = np.where(
+    logit(fit.predict(this_week.p)) + logit(share) > np.log(4), "remove", "leave"
+)
 
 # %% tags=["slip"]
 my_removals = PlattScaling().fit(labelled.p, labelled.label).predict(this_week.p) > 0.8
@@ -459,6 +474,23 @@ my_removals = shift_base_rate(balanced, old=0.5, new=balanced.mean()) > 0.8
 
 # %% tags=["slip"]
 my_removals = [False] * len(this_week)
+
+# %% tags=["slip"]
+uncalibrated_rate = estimate_rate(this_week.p, old=0.5)
+my_removals = shift_base_rate(this_week.p, old=0.5, new=uncalibrated_rate) > 0.8
+
+# %% tags=["slip"]
+my_removals = this_week.p > 0.8
+
+# %% tags=["slip"]
+my_removals = this_week.p > 0.9
+
+# %% tags=["slip"]
+my_removals = this_week.p > 0.99
+
+# %% tags=["slip"]
+balanced = PlattScaling().fit(labelled.p, labelled.label).predict(this_week.p)
+my_removals = shift_base_rate(balanced, old=0.5, new=estimate_rate(balanced, old=0.5)) > 0.2
 
 # %% [markdown]
 # ## Summary
