@@ -1,4 +1,4 @@
-"""Name an option in a message as its reader would type it: in Python, or in a terminal."""
+"""Write messages for their reader: options as they would type them, and text that stays text."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +17,15 @@ def option(name: str, *values: str) -> str:
         typed = "|".join(f'"{value}"' if " " in value else value for value in values)
         return f"--{name} {typed}".rstrip()
     return f"{name}=" + " or ".join(f'"{value}"' for value in values)
+
+
+def printable(text: str) -> str:
+    r"""Return the text with what a terminal would obey, or cannot print, spelled out.
+
+    >>> print(printable("a\x1b[31m"))
+    a\x1b[31m
+    """
+    return "".join(x if x.isprintable() or x == "\n" else ascii(x)[1:-1] for x in text)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from calib_helpers.cli.reading import add_reading, check_outputs, read_whole_file
-from calib_helpers.readers.tables.cells import set_aside
+from calib_helpers.readers.cells import set_aside
 from calib_helpers.report import load_calibrator
 from calib_helpers.report.calibrator import EVENTS
 

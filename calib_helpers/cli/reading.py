@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from calib_helpers.readers.read import read_source
+from calib_helpers.readers.cells import Cells
+from calib_helpers.readers.read import open_source, read_answers
 from calib_helpers.readers.reading import MEANINGS, SCALES, Reading, Request
-from calib_helpers.readers.tables.cells import Cells
+from calib_helpers.readers.table import as_table
 from calib_helpers.report.calibrator import Calibrator
 
 COLUMNS = {
@@ -43,9 +44,12 @@ def read_whole_file(
     names = (*COLUMNS, "label", "correct", "scale", "meaning", "positive")
     given = Reading.from_options(**{name: getattr(arguments, name) or None for name in names})
     saved = (calibrator.reading or {}) | {"event": calibrator.event} if calibrator else {}
-    labelled = arguments.label is not False
-    request = Request(given, Reading.from_json(saved), arguments.labels, labelled, quiet=True)
-    return read_source(arguments.file, request, arguments.sheet)
+    labels_are = "ignored" if arguments.label is False else "needed"
+    request = Request(
+        given, Reading.from_json(saved), arguments.labels, labels_are, arguments.sheet
+    )
+    answers, cells = read_answers(open_source(arguments.file, request), request)
+    return as_table(answers, cells), cells
 
 
 def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:

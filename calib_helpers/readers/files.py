@@ -1,27 +1,26 @@
 """Open a user's file once, within the stated limits."""
 
+import bz2
+import gzip
+import io
 import json
 import lzma
 import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from gzip import BadGzipFile
 from os import PathLike
 from pathlib import Path
-from tarfile import TarError
-from typing import Any
-from zipfile import BadZipFile
+from typing import IO, Any
+from zipfile import BadZipFile, ZipFile
 
-from charset_normalizer import from_bytes
-from pandas.io.common import get_handle
+from bs4.dammit import UnicodeDammit
 
 FilePath = str | PathLike[str]
 Records = Iterator[tuple[int, Any]]
 MOST_MB, MOST_MB_WORKBOOK = 200, 20
 MOST_ROWS, MOST_COLUMNS, MOST_CELLS = 1_000_000, 2_000, 30_000_000
-ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}  # the first that fits
-DAMAGED = (BadZipFile, EOFError, lzma.LZMAError, zlib.error)
+DAMAGED = (BadZipFile, gzip.BadGzipFile, EOFError, lzma.LZMAError, zlib.error)
 # Between JSON values: white space, and the framing of a saved stream of server-sent events.
 _BETWEEN = re.compile(r"(?:\s+|data:|\[DONE\]|(?:event)?:[^\n]*)*")
 _OPENING = re.compile(r"\[|\{\s*\n")
@@ -29,55 +28,57 @@ _OPENING = re.compile(r"\[|\{\s*\n")
 
 @dataclass
 class File:
-    """A file and, unless it is a workbook or the like, its text, or its records if it is JSON."""
+    """A file and, unless it is a workbook or the like, its lines, or its records if it is JSON."""
 
     path: Path
     encoding: str = ""
-    text: str = ""
+    lines: IO[str] | None = None
     records: Records | None = None
-
-    @property
-    def origin(self) -> str:
-        """Return what the account says of the file besides its name."""
-        return f" ({self.encoding})" if self.encoding else ""
 
 
 def open_file(source: FilePath) -> File:
     """Return the file, unpacked and decoded. JSON is parsed as its records are taken."""
     path = Path(source)
     suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
-    if (suffix := path.suffix.lower()) in (".xls", ".ods", ".numbers", ".npz"):
-        raise ValueError(f"{suffix} files are not read as tables. Save it as .xlsx or CSV.")
-    is_workbook = suffix in (".xlsx", ".xlsm")
+    if unread := suffixes & {".xls", ".ods", ".numbers", ".npz", ".tar"}:
+        raise ValueError(f"{unread.pop()} files are not read as tables. Save it as .xlsx or CSV.")
+    is_workbook = path.suffix.lower() in (".xlsx", ".xlsm")
     check_size(path, path.stat().st_size, MOST_MB_WORKBOOK if is_workbook else MOST_MB)
-    if is_workbook or suffix == ".parquet":
+    if is_workbook or path.suffix.lower() == ".parquet":
         return File(path)
-    matches = from_bytes(
-        _unpacked(path), cp_isolation=[*ENCODINGS], threshold=100, preemptive_behaviour=False
-    )
-    match = min(matches, key=lambda match: [*ENCODINGS].index(match.encoding), default=None)
-    if match is None:
-        raise ValueError(f"{path.name} is not text in {', '.join(ENCODINGS.values())}.")
-    text = str(match).replace("\r\n", "\n").replace("\r", "\n")
-    if text.startswith('{"format": "calib-') and suffix == ".gz":
+    decoded = UnicodeDammit(_unpacked(path) or b"\n", user_encodings=["utf-8", "windows-1252"])
+    start, encoding = (decoded.unicode_markup or "")[:999], decoded.original_encoding or "utf-8"
+    is_known = encoding.startswith(("utf-8", "utf-16", "windows-1252"))
+    if decoded.contains_replacement_characters or not is_known or "\0" in start:
+        raise ValueError(f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. Use UTF-8.")
+    if start.startswith('{"format": "calib-') and ".gz" in suffixes:
         return File(path)  # a recording, which has a reader of its own
-    if suffixes & {".json", ".jsonl", ".ndjson"} or re.match(r'(data:|[\s\[])*\{\s*"', text[:999]):
-        check_shape(text.count("\n{") + 1)
-        return File(path, ENCODINGS[match.encoding], records=_json_records(path, text))
-    check_shape(text.count("\n") - 1)
-    return File(path, ENCODINGS[match.encoding], text)
+    # Decoded again as it is read, since whole text can take four bytes a letter.
+    lines = io.TextIOWrapper(io.BytesIO(decoded.markup), encoding, newline="")
+    if suffixes & {".json", ".jsonl", ".ndjson"} or re.match(r'(data:|[\s\[])*\{\s*"', start):
+        lines.reconfigure(newline=None)
+        return File(path, encoding, records=_json_records(path, lines))
+    return File(path, encoding, lines)
 
 
 def _unpacked(path: Path) -> bytes:
+    openers: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
     try:
-        with get_handle(path, "rb", compression="infer", is_text=False) as opened:
-            data: bytes = opened.handle.read(MOST_MB * 10**6 + 1)
-    except (*DAMAGED, BadGzipFile, TarError) as error:
+        with (openers | {".zip": _only_member}).get(path.suffix.lower(), open)(path, "rb") as file:
+            data: bytes = file.read(MOST_MB * 10**6 + 1)
+    except DAMAGED as error:
         raise ValueError(f"{path.name} is a damaged archive or recording.") from error
-    except (ImportError, RuntimeError) as error:  # a rare kind of compression, or a password
+    except RuntimeError as error:  # a password, or a rare kind of compression
         raise ValueError(f"{path.name} cannot be opened as it is. Unpack it first.") from error
     check_size(path, len(data), MOST_MB, "unpacks to at least")
     return data
+
+
+def _only_member(path: Path, _mode: str) -> IO[bytes]:
+    with ZipFile(path) as archive:
+        if len(names := archive.namelist()) != 1:
+            raise ValueError(f"{path.name} holds {len(names)} files. Unpack it, and name one.")
+        return archive.open(names[0])
 
 
 def check_size(path: Path, n_bytes: int, most_mb: int, verb: str = "is") -> None:
@@ -100,13 +101,15 @@ def check_shape(n_rows: int, n_columns: int = 1) -> None:
         )
 
 
-def _json_records(path: Path, text: str) -> Records:
+def _json_records(path: Path, lines: IO[str]) -> Records:
     """Yield each value with its line, or its position in an array; None for a broken line."""
-    decoder = json.JSONDecoder()
+    with lines:
+        text, decoder = lines.read(), json.JSONDecoder()
     row, line, start, end = 0, 1, 0, 0
+    is_one_document = path.suffix.lower() == ".json"
     while (gap := _BETWEEN.match(text, end)) and gap.end() < len(text):
         line, start = line + text.count("\n", start, gap.end()), gap.end()
-        may_span_lines = path.suffix.lower() == ".json" or _OPENING.match(text, start)
+        may_span_lines = is_one_document or _OPENING.match(text, start)
         try:
             if may_span_lines:
                 value, end = decoder.raw_decode(text, start)

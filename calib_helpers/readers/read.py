@@ -1,4 +1,4 @@
-"""The three readers. Each turns its arguments into a partial reading, and has it completed."""
+"""The three readers, and the one path behind them: join, guess, apply, check."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -8,24 +8,82 @@ import numpy as np
 import pandas as pd
 
 from calib_helpers._formats.files import Json
+from calib_helpers._kinds import NO_WORDS, YES_WORDS
 from calib_helpers._options import option
+from calib_helpers.readers import apply, table
+from calib_helpers.readers.answers import Answers
+from calib_helpers.readers.cells import Cells
+from calib_helpers.readers.check import check, require_mass
 from calib_helpers.readers.files import open_file
-from calib_helpers.readers.labels import NO_WORDS, YES_WORDS
+from calib_helpers.readers.guess import guess_replies, guess_table
 from calib_helpers.readers.reading import Reading, Request
-from calib_helpers.readers.servers.read import read_replies
-from calib_helpers.readers.servers.replies import Source, gather, holds_responses
-from calib_helpers.readers.tables.cells import Cells
-from calib_helpers.readers.tables.read import read_cells
-from calib_helpers.readers.tables.sources import TableSource, open_cells
+from calib_helpers.readers.servers.read import what_was_said
+from calib_helpers.readers.servers.replies import Replies, Source, gather, holds_responses
+from calib_helpers.readers.sources import TableSource, open_cells
 from calib_helpers.tokens.responses import Responses
 
 Label = str | Literal[False] | None
+Names = str | Sequence[str] | None
+
+
+def open_source(source: TableSource, request: Request) -> Cells | Replies:
+    """Return the cells of a table, or the replies in a file of a server's responses."""
+    opened = source if isinstance(source, pd.DataFrame) else open_file(source)
+    if isinstance(opened, pd.DataFrame) or request.given.prob or not holds_responses(opened):
+        if request.given.field:
+            raise ValueError(f"{option('field')} is for replies. In a table, use {option('prob')}.")
+        return open_cells(opened, request.columns(), request.sheet)
+    for name in {"answer", "scale"} & {*request.given.given}:
+        raise ValueError(f"{option(name)} is for tables, and {opened.path.name} holds responses.")
+    return gather(opened)
+
+
+def read_answers(rows: Cells | Replies, request: Request) -> tuple[Answers, Cells]:
+    """Return the answers in the usable rows, and all the cells."""
+    cells = rows if isinstance(rows, Cells) else rows.cells
+    if {"mass", "log_partition"} <= {*cells.frame}:  # a recording
+        require_mass(cells.numbers("mass")[0])
+    note, is_ours = table.note_of(cells.frame), {table.EVENT, "p"} <= {*cells.frame}
+    is_ours &= isinstance(rows, Cells) and not request.given.prob
+    apply.join(cells, request)
+    if isinstance(rows, Cells):
+        reading = table.read_again(cells, request) if is_ours else guess_table(cells, request)
+        said = apply.what_was_said(cells, reading)
+    else:
+        reading = guess_replies(cells, request)
+        said = what_was_said(rows, reading)
+    answers = apply.with_truth(cells, reading, said, request)
+    check(cells, reading, answers)
+    if is_ours:
+        first, n_skipped = table.first_reading(cells, answers)
+        chosen = {name: getattr(reading, name) for name in request.given.given}
+        answers = replace(answers, reading=replace(first or reading, **chosen), n_skipped=n_skipped)
+    answers = answers[cells.is_usable()]
+    account, n_skipped = table.account(cells, reading, answers, request), len(cells.problems)
+    n_skipped += answers.n_skipped
+    return replace(answers, n_skipped=n_skipped, account=account, note=note), cells
+
+
+def _as_table(rows: Cells | Replies, request: Request, quiet: bool) -> pd.DataFrame:
+    answers, cells = read_answers(rows, request)
+    if not quiet:
+        print(answers.account)
+    found = table.as_table(answers, cells)
+    if isinstance(rows, Replies) and answers.event == "right" and "label" in found:
+        found["correct"] = found["label"]
+    return found
+
+
+def _request(given: Reading, labels: TableSource | None, label: Label) -> Request:
+    return Request(given, labels=labels, labels_are="ignored" if label is False else "needed")
 
 
 def read_table(
     source: TableSource,
     *,
-    prob: str | Sequence[str] | None = None,
+    prob: Names = None,
+    options: Names = None,
+    field: str | None = None,
     label: Label = None,
     correct: str | None = None,
     answer: str | None = None,
@@ -48,11 +106,15 @@ def read_table(
     Parameters
     ----------
     source : path or DataFrame
-        CSV or TSV, .xlsx, JSON, JSON Lines, Parquet, lm-evaluation-harness's samples, or a yes/no
+        CSV or TSV, .xlsx, JSON, JSON Lines, Parquet, lm-evaluation-harness's samples, or a
         recording from ``calib record``. A file of a server's responses is read as
         :func:`read_logprobs` reads it, or with ``meaning="confidence"``, :func:`read_responses`.
     prob : str or list of str
         The column of P(yes) or of the confidence in the answer, or one column for each option.
+    options : list of str
+        The options' names, as the labels spell them. They find the columns, or name them in order.
+    field : str
+        In a server's JSON replies, the key that holds the answer.
     label : str or False
         The column of true answers. There need not be one. False ignores it, and so keeps the
         rows that have no label yet.
@@ -88,26 +150,12 @@ def read_table(
     >>> read_table(mine, quiet=True)[["p", "label"]].to_numpy().tolist()
     [[0.9, 1.0], [0.25, 1.0]]
     """
-    roles = {"correct": correct, "answer": answer, "kind": kind, "scenario": scenario}
-    given = Reading.from_options(
-        prob, label=label or None, scale=scale, meaning=meaning, positive=positive, **roles
-    )
-    request = Request(given, Reading.from_json(reading or {}), labels, label is not False, quiet)
-    return read_source(source, request, sheet)[0]
-
-
-def read_source(
-    source: TableSource, request: Request, sheet: str | None
-) -> tuple[pd.DataFrame, Cells]:
-    """Return the usable rows of a table or of a server's responses, and all the cells."""
-    opened = source if isinstance(source, pd.DataFrame) else open_file(source)
-    if isinstance(opened, pd.DataFrame) or request.given.prob or not holds_responses(opened):
-        cells = open_cells(opened, request.columns(), sheet)
-        return read_cells(cells, request), cells
-    for name in {"answer", "scale"} & {*request.given.given}:
-        raise ValueError(f"{option(name)} is for tables, and {opened.path.name} holds responses.")
-    replies = gather(opened)
-    return read_replies(replies, request), replies.cells
+    roles = {"label": label or None, "correct": correct, "answer": answer, "kind": kind}
+    values = {"scale": scale, "meaning": meaning, "positive": positive, "field": field}
+    given = Reading.from_options(prob, options, scenario=scenario, **roles, **values)
+    saved = Reading.from_json(reading or {})
+    request = replace(_request(given, labels, label), saved=saved, sheet=sheet)
+    return _as_table(open_source(source, request), request, quiet)
 
 
 def read_logprobs(
@@ -118,6 +166,8 @@ def read_logprobs(
     kind: str | None = None,
     scenario: str | None = None,
     positive: str | None = None,
+    options: Names = None,
+    field: str | None = None,
     yes: Collection[str] = YES_WORDS,
     no: Collection[str] = NO_WORDS,
     quiet: bool = False,
@@ -132,8 +182,10 @@ def read_logprobs(
         give it an id of your own.
     labels : path or DataFrame
         A table with the column ``id`` and the true answers, or a column ``correct``.
-    label, kind, scenario, positive, quiet
+    label, kind, scenario, positive, field, quiet
         As in :func:`read_table`.
+    options : list of str
+        The answers to weigh in place of yes and no. ``p`` is then the confidence in the answer.
     yes, no : list of str
         The words that count as each answer, in any letter case.
 
@@ -151,14 +203,11 @@ def read_logprobs(
     >>> read_logprobs([body], quiet=True).p.round(2).tolist()
     [0.75]
     """
-    given = Reading.from_options(
-        label=label or None, kind=kind, scenario=scenario, positive=positive, meaning="p_yes"
-    )
+    roles = {"label": label or None, "kind": kind, "scenario": scenario}
+    given = Reading.from_options(None, options, positive=positive, field=field, **roles)
     yeses, noes = ((words,) if isinstance(words, str) else tuple(words) for words in (yes, no))
     given = replace(given, yes_words=yeses, no_words=noes)
-    return read_replies(
-        gather(source), Request(given, Reading(), labels, label is not False, quiet)
-    )
+    return _as_table(gather(source), _request(given, labels, label), quiet)
 
 
 def read_responses(
@@ -193,10 +242,10 @@ def read_responses(
         label=label or None, kind=kind, scenario=scenario, meaning="confidence"
     )
     replies = gather(source)
-    table = read_replies(replies, Request(given, Reading(), labels, label is not False, quiet))
-    known = [[s for s in replies.by_row[row].steps if not np.isnan(s.p)] for row in table.index]
+    found = _as_table(replies, _request(given, labels, label), quiet)
+    known = [[s for s in replies.by_row[row].steps if not np.isnan(s.p)] for row in found.index]
     return Responses.from_tokens(
         [[step.token for step in steps] for steps in known],
         [[step.p for step in steps] for steps in known],
-        table=table.assign(row=table.index),
+        table=found.assign(row=found.index),
     )

@@ -1,19 +1,21 @@
 """How a file is read, as a value that can be printed, saved and used again."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from typing import Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 
 from calib_helpers._formats.files import Json
+from calib_helpers._kinds import plain_name
 from calib_helpers._options import option
 from calib_helpers._validation import choose
-from calib_helpers.readers.events import EVENTS
 from calib_helpers.readers.files import FilePath
 
 NONE = "none"  # in place of a column's name: no column has this role
 MEANINGS = ("p_yes", "confidence")
+EVENTS = {"yes": "P(yes)", "right": "the confidence in an answer"}
 SCALES = {
     "probability": ("probabilities", 0, 1),
     "percent": ("percentages", 0, 100),
@@ -23,26 +25,15 @@ SCALES = {
     "out_of_10": ("ratings out of 10", 0, 10),
 }
 ROLES = ("answer", "label", "correct", "kind", "scenario")
-STANDS_FOR = {"yes": "the true answer is yes", "right": "the model was right"}
 
 
 @dataclass(frozen=True)
 class Reading:
     """The role of each column, and what its values mean. Before the guess, most are None.
 
-    Attributes
-    ----------
-    prob : tuple of str
-        One column; or that of yes and that of no; or one for each of the ``options``. A server's
-        responses have none.
-    event : {"yes", "right"}
-        What ``p`` is to be the probability of.
-    positive, negative : str
-        The words for yes and no, where they are not the usual ones.
-    yes_words, no_words : tuple of str
-        What counts as each answer in a server's replies.
-    given : tuple of str
-        The fields that the user set, which no check questions.
+    ``prob`` is one column; or that of yes and that of no; or one for each of the ``options``. A
+    server's replies have none, but may have a JSON ``field`` and their own words for yes and no.
+    ``given`` names what the user set, which no check questions.
     """
 
     prob: tuple[str, ...] = ()
@@ -57,6 +48,7 @@ class Reading:
     correct: str | None = None
     kind: str | None = None
     scenario: str | None = None
+    field: str | None = None
     yes_words: tuple[str, ...] = ()
     no_words: tuple[str, ...] = ()
     given: tuple[str, ...] = ()
@@ -65,31 +57,29 @@ class Reading:
         for name, allowed in (("scale", SCALES), ("meaning", MEANINGS), ("event", EVENTS)):
             if getattr(self, name) is not None:
                 choose(name, getattr(self, name), allowed)
+        if self.options and not 2 <= len(self.options) == len({*map(plain_name, self.options)}):
+            raise ValueError(f"The options must be two or more different names: {self.options}.")
 
     @classmethod
-    def from_options(cls, prob: Any = None, **options: Any) -> "Reading":
+    def from_options(cls, prob: Any = None, options: Any = None, **others: Any) -> "Reading":
         """Return what the user has said. A number or a boolean names a column or a word too."""
-        said: Json = {name: str(value) for name, value in options.items() if value is not None}
+        said: Json = {name: str(value) for name, value in others.items() if value is not None}
         if "label" in said and "correct" in said:
             raise ValueError(f"Give {option('label')} or {option('correct')}, and not both.")
         if prob is not None:
             said["prob"] = tuple(map(str, prob if np.ndim(prob) else [prob]))
+        if options is not None:
+            names = options.split(",") if isinstance(options, str) else options
+            said["options"] = tuple(str(name).strip() for name in names)
         return cls(**said, given=tuple(said))
 
     @classmethod
     def from_json(cls, saved: Json) -> "Reading":
         """Return the reading that ``to_json`` gave."""
-        values: Json = {}
-        for field in fields(cls):
-            value = saved.get(field.name) or field.default
-            if field.default == ():
-                is_sound = isinstance(value, list | tuple) and {*map(type, value)} <= {str}
-            else:
-                is_sound = isinstance(value, str | None)
-            if not is_sound:
-                raise ValueError(f"The saved reading is damaged: {field.name} is {value!r}.")
-            values[field.name] = tuple(value) if isinstance(value, list) else value
-        return cls(**values)
+        try:
+            return msgspec.convert(saved, cls)
+        except msgspec.ValidationError as error:
+            raise ValueError(f"The saved reading is damaged: {error}") from error
 
     def to_json(self) -> Json:
         """Return it as plain text and lists."""
@@ -98,6 +88,11 @@ class Reading:
     def columns(self) -> list[str]:
         """Return the columns that it names."""
         return [*self.prob, *filter(None, (getattr(self, role) for role in ROLES))]
+
+    @property
+    def compares_answers(self) -> bool:
+        """Whether a label comes of comparing the model's answer with the true one."""
+        return self.event == "right" and bool(self.label and (self.answer or self.options))
 
     def describe_p(self) -> str:
         """Return a sentence on where a table's ``p`` comes from."""
@@ -111,27 +106,32 @@ class Reading:
             origin += f", weighed against {self.prob[1]!r}"
         if self.event == "yes" and self.meaning == "confidence":
             origin += f": the confidence in {self.answer!r}, so 1 minus it where that is no"
+        elif self.answer:
+            origin += f". The model's answer is in {self.answer!r}"
         return f"p is {'P(yes)' if self.event == 'yes' else 'the confidence'}, from {origin}."
 
     def describe_label(self) -> str:
         """Return a sentence on what a label of 1 stands for."""
-        meaning = STANDS_FOR[str(self.event)]
+        meaning = "the true answer is yes" if self.event == "yes" else "the model was right"
         if self.event == "yes" and self.correct:
             meaning += " (the model said yes and was right, or no and was wrong)"
-        elif self.event == "right" and not self.correct and (self.answer or self.options):
+        elif self.compares_answers:
             meaning += " (its answer is the true one)"
         return f"label is 1 where {meaning}, from {self.correct or self.label!r}."
 
 
 @dataclass(frozen=True)
 class Request:
-    """What a reader is told: the user's options, a saved reading, and where the labels are."""
+    """What a reader is told: the user's options, a saved reading, and where the labels are.
+
+    Labels are "needed" (a row without one is left out), "optional" or "ignored".
+    """
 
     given: Reading
-    saved: Reading
-    labels: FilePath | pd.DataFrame | None
-    labelled: bool  # False ignores the labels, and so keeps the rows that have none
-    quiet: bool
+    saved: Reading = Reading()
+    labels: FilePath | pd.DataFrame | None = None
+    labels_are: str = "needed"
+    sheet: str | None = None
 
     def columns(self) -> list[str]:
         """Return the columns that it names."""

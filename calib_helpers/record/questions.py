@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from calib_helpers._formats.files import Json
-from calib_helpers.readers.labels import as_label
+from calib_helpers._kinds import as_label
 from calib_helpers.record.settings import Mode, Options
 
 TEXT_PROMPT = "{context}\n\n{question}"

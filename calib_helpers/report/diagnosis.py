@@ -15,7 +15,7 @@ from calib_helpers._validation import (
 )
 from calib_helpers.lean import best_bias, lean_table
 from calib_helpers.metrics import brier, check_n_bins, ece, log_loss, row_losses
-from calib_helpers.readers.events import event_of
+from calib_helpers.readers.table import event_of
 from calib_helpers.report.baseline import Rows, baseline_of
 from calib_helpers.report.calibrator import (
     Calibrator,

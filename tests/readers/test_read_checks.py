@@ -169,12 +169,13 @@ def test_ordinary_files(tmp_path, name):
     assert table.kind[:2].tolist() == ["café", "müller"]
 
 
-@pytest.mark.parametrize("word", ["é", "Müller", "naïve €5", "ÅÄÖ ß"])
-@pytest.mark.parametrize("encoding, named", [("utf-8", "UTF-8"), ("cp1252", "Windows-1252")])
-def test_the_account_names_the_encoding(tmp_path, word, encoding, named):
+@pytest.mark.parametrize("word", ["é", "Müller", "naïve €5", "ÅÄÖ ß", "$a$ §" * 200])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_account_names_an_encoding_that_is_a_guess(tmp_path, word, encoding):
     (tmp_path / "mine.csv").write_bytes(f"p,note\n0.2,{word}\n".encode(encoding))
     table = read(tmp_path / "mine.csv")
-    assert table.note.item() == word and f"({named})" in table.attrs["account"]
+    assert table.note.item() == word
+    assert ("windows-1252" in table.attrs["account"]) == (encoding == "cp1252")
 
 
 def test_parquet_is_read_or_says_what_to_install(tmp_path):
@@ -206,10 +207,10 @@ def test_full_width_letters_and_accountants_negatives():
 def test_a_blank_option_is_no_option_and_the_account_says_so():
     table = read({"p_A": [0.6, 0.5], "p_B": [0.4, 0.3], "p_C": [None, 0.2], "gold": [*"AB"]})
     assert table.p.tolist() == pytest.approx([0.6, 0.5])
-    assert table.attrs["account"].count("1 row(s) have no 'p_C'") == 1
+    assert table.attrs["account"].count("1 row(s) leave an option blank") == 1
 
 
-@pytest.mark.parametrize("name", ["mine.gz", "mine.zip", "mine.tar", "mine.xz", "mine.xlsx"])
+@pytest.mark.parametrize("name", ["mine.gz", "mine.zip", "mine.xz", "mine.xlsx"])
 def test_an_archive_that_is_none_is_named(tmp_path, name):
     (tmp_path / name).write_text("p,label\n0.2,1\n")
     with pytest.raises(ValueError, match=f"{name} is .*damaged"):
@@ -249,19 +250,25 @@ def test_one_column_for_each_option(columns, options):
     assert table.label.tolist() == (SHARES.argmax(axis=1) == GOLD).tolist()
 
 
-@pytest.mark.parametrize("with_acc", [True, False])
-def test_a_real_log_of_lm_evaluation_harness(tmp_path, with_acc):
+def test_a_real_log_of_lm_evaluation_harness(tmp_path):
     """From lm-eval 0.4.13: SmolLM2-135M-Instruct on twelve sums, with three or four options."""
     text = (Path(__file__).parents[1] / "stored" / "lm_eval_samples.jsonl").read_text(
         encoding="utf-8"
     )
     samples = [*map(json.loads, text.splitlines())]
-    (tmp_path / "samples.jsonl").write_text(text if with_acc else text.replace('"acc":', '"f1":'))
+    (tmp_path / "samples.jsonl").write_text(text)
     table = read(tmp_path / "samples.jsonl")
     shares = [softmax([float(x) for x, _ in sample["filtered_resps"]]) for sample in samples]
     assert table.p.tolist() == pytest.approx([max(share) for share in shares])
     assert table.label.tolist() == [sample["acc"] for sample in samples]
     assert (table.attrs["event"], {*table.label}) == ("right", {0, 1})
+    assert table.p_true_option.tolist() == [sample["target"] for sample in samples]
+
+    # Marks for another option than the likeliest; and a task, as CrowS-Pairs, with no right one.
+    for others in (text, text.replace('"acc_norm":', '"pct_stereotype":')):
+        (tmp_path / "samples.jsonl").write_text(others.replace('"acc":', '"likelihood_diff":'))
+        with pytest.raises(ValueError, match="has no acc"):
+            read(tmp_path / "samples.jsonl")
 
 
 def test_a_recording_with_almost_no_mass_on_yes_or_no_is_reported_as_that(tmp_path):

@@ -194,7 +194,7 @@ def test_the_scale_option_settles_it(read):
         ("mine.xlsx", CLEAN, "not an Excel workbook"),
         ("mine.xls", CLEAN, "Save it as .xlsx"),
         ("mine.json", '[{"p": 0.2},', "not valid JSON"),
-        ("mine.jsonl", '{"p": 0.2, "P": 0.3}', "one field twice"),
+        ("mine.jsonl", '{"p": 0.2, "P": 0.3}', "Any of .*prob="),
         ("mine.gz", gzip.compress(b"{}")[:10] + b"\xff" * 20, "recording"),
     ],
     ids=lambda value: value if str(value).startswith("mine") else "",
@@ -256,12 +256,18 @@ def test_a_file_past_the_size_limit_is_refused(tmp_path, name, mb):
 
 
 @pytest.mark.parametrize("name, row", [("big.csv", "p,y\n"), ("big.jsonl", '{"p": 1}\n')])
-def test_too_many_rows_are_refused_before_they_are_parsed(read, name, row):
+def test_reading_ends_at_the_first_row_past_the_limit(read, name, row, monkeypatch):
+    monkeypatch.setattr(files, "MOST_ROWS", 2000)
     unparsable = '"open"quote\n' if name == "big.csv" else "[\n"  # each has an error of its own
     with pytest.raises(ValueError, match=r"quote|not valid JSON"):
-        read(unparsable + row, name)
-    with pytest.raises(ValueError, match="limit is 1,000,000 rows"):
-        read(unparsable + row * (files.MOST_ROWS + 2), name)
+        read(row * 2000 + unparsable, name)
+    with pytest.raises(ValueError, match="limit is 2,000 rows"):
+        read(row * 2002 + unparsable, name)
+
+
+def test_line_breaks_in_a_cell_are_no_rows(read, monkeypatch):
+    monkeypatch.setattr(files, "MOST_ROWS", 10)
+    assert read(FRAME.assign(note="a\r\n" * 50).to_csv()).note.tolist() == ["a\r\n" * 50] * 4
 
 
 def test_marks_under_any_name_are_read_as_marks_when_named_as_correct():

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from calib_helpers.readers.cells import key_of
 from calib_helpers.readers.files import open_file
-from calib_helpers.readers.tables.cells import key_of
 
 NAME_TITLE = re.compile(r"(student|full|first|given|fore|last|sur|family)?s?names?|students?")
 OTHER_TITLE = re.compile(r"e?mail(address)?|(student)?(id|number)|username")
@@ -19,8 +19,8 @@ def read_rows(path: Path) -> list[list[str]]:
     if path.suffix.lower() == ".xlsx":
         rows = pd.read_excel(path, header=None, dtype=str, na_filter=False).to_numpy().tolist()
     else:
-        text = open_file(path).text
-        rows = csv.reader(text.split("\n"), delimiter=max(",;\t", key=text.count))
+        text = "".join(open_file(path).lines or ())
+        rows = csv.reader(text.splitlines(), delimiter=max(",;\t", key=text.count))
     return [row for row in rows if any(cell.strip() for cell in row)]
 
 

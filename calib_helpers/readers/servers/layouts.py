@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from calib_helpers._formats.files import Json
-from calib_helpers.readers.tables.cells import ROUNDING, SENTINEL
+from calib_helpers.readers.apply import ROUNDING, SENTINEL
 
 HOW_TO_ASK = (
     "Ask the server for them. OpenAI chat, vLLM and Ollama: logprobs=true, top_logprobs=20. "

@@ -9,11 +9,10 @@ from typing import Any
 import pandas as pd
 
 from calib_helpers._formats.files import Json
+from calib_helpers.readers.cells import ABOUT_A_ROW, ROLES, Cells, key_of, text_of
 from calib_helpers.readers.files import File, FilePath, Records, check_shape, open_file
 from calib_helpers.readers.servers.answers import CUT_OFF
 from calib_helpers.readers.servers.layouts import HOW_TO_ASK, Reply, own_id, parse
-from calib_helpers.readers.tables import columns
-from calib_helpers.readers.tables.cells import Cells, key_of, text_of
 
 Source = FilePath | Iterable[Any]
 BROKEN = (AttributeError, KeyError, OverflowError, TypeError, ValueError)
@@ -35,7 +34,7 @@ def holds_responses(file: File) -> bool:
     peeked = [*islice(file.records, 20)]
     file.records = chain(peeked, file.records)
     early = [record for _, record in peeked if isinstance(record, dict)]
-    if any(key_of(name) in columns.ROLES["prob"] for record in early for name in record):
+    if any(key_of(name) in ROLES["prob"] for record in early for name in record):
         return False
     replies = [reply for reply in map(_reply, early) if isinstance(reply, Reply)]
     # A table may well have a column called choices or done, but with no message in it.
@@ -47,7 +46,7 @@ def holds_responses(file: File) -> bool:
 
 def gather(source: Source | File) -> Replies:
     """Return the replies, with the pieces of each stream put together."""
-    name, origin, records = _records(source)
+    name, encoding, records = _records(source)
     rows: dict[int, Json] = {}
     replies: dict[int, Reply] = {}
     problems: dict[int, str] = {}
@@ -84,7 +83,7 @@ def gather(source: Source | File) -> Replies:
     layouts = dict.fromkeys(reply.layout for reply in by_row.values())
     notes = [f"The layout is that of {'; '.join(layouts)}."]
     frame = pd.DataFrame([*rows.values()], [*rows], dtype=object)
-    return Replies(Cells(name, frame, problems, notes, origin), by_row)
+    return Replies(Cells(name, frame, problems, notes, encoding), by_row)
 
 
 def _records(source: Source | File) -> tuple[str, str, Records]:
@@ -95,7 +94,7 @@ def _records(source: Source | File) -> tuple[str, str, Records]:
         return "the responses", "", enumerate([source] if is_one else source)
     if source.records is None:
         raise ValueError(f"{source.path.name} is not JSON. For a table, use read_table.")
-    return source.path.name, source.origin, source.records
+    return source.path.name, source.encoding, source.records
 
 
 def _as_dict(value: Any) -> Json:
@@ -121,9 +120,9 @@ def _is_filler(body: Json) -> bool:
 def _own_fields(record: Json, *, is_wrapped: bool) -> Json:
     """Return what the user wrote beside the response."""
     return {
-        name.strip().lower() if key_of(name) in columns.ABOUT_A_ROW else str(name): value
+        name.strip().lower() if key_of(name) in ABOUT_A_ROW else str(name): value
         for name, value in record.items()
-        if key_of(name) in columns.ABOUT_A_ROW or (is_wrapped and name not in ENVELOPE)
+        if key_of(name) in ABOUT_A_ROW or (is_wrapped and name not in ENVELOPE)
     }
 
 

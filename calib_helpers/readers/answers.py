@@ -1,0 +1,125 @@
+"""What a model said and what was true: the one value between a user's file and a decision."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from calib_helpers._validation import Floats, Integers
+from calib_helpers.readers.reading import Reading
+
+BLANK = -1  # in place of an answer that was not given, or of a true option that is not known
+NO_YES = ("no", "yes")
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """Each row's answer, the model's belief and the truth, with how the rows were read.
+
+    Attributes
+    ----------
+    event : {"yes", "right"}
+        Whether ``p`` is P(yes), or the confidence in the model's answer.
+    p, z : array
+        That probability, and its logit, which is not clipped.
+    answer : array
+        The place of the model's answer in ``options``, or ``BLANK``.
+    options : tuple of str
+        No and yes; or the options; or the different answers, if the file names them.
+    log_p : array or None
+        With a probability for each option, their logs. NaN is an option that was not listed.
+    label : array
+        1 where the event came true, 0 where it did not, and NaN where that is not known.
+    truth : array
+        The place of the true option in ``log_p``, or ``BLANK``.
+    kind, scenario : array
+        The place of each row's kind in ``kinds``, if there are any, and its scenario's number.
+    """
+
+    event: str
+    p: Floats
+    z: Floats
+    answer: Integers
+    options: tuple[str, ...]
+    log_p: Floats | None
+    label: Floats
+    truth: Integers
+    kind: Integers
+    scenario: Integers
+    kinds: tuple[str, ...] = ()
+    reading: Reading | None = None
+    n_skipped: int = 0
+    account: str = ""
+    note: str = ""
+
+    @classmethod
+    def of_yes_no(cls, z: Floats, answer: Integers | None = None) -> "Answers":
+        """Start from the logits of P(yes). An answer is 1, 0 or ``BLANK``; else the likelier."""
+        answer = (z > 0).astype(np.intp) if answer is None else answer
+        return cls._unlabelled("yes", z, answer, NO_YES)
+
+    @classmethod
+    def of_confidence(cls, p: Floats) -> "Answers":
+        """Start from one confidence in each answer."""
+        said = cls._unlabelled("right", special.logit(p), np.zeros(len(p), np.intp), ())
+        return replace(said, p=p)
+
+    @classmethod
+    def of_options(
+        cls, options: Sequence[str], logs: Floats, answer: Integers | None = None
+    ) -> "Answers":
+        """Start from the options' logits, with NaN for an option that was not listed."""
+        listed = np.where(np.isnan(logs), -np.inf, logs)
+        likeliest = listed.argmax(axis=1)
+        answer = likeliest if answer is None else answer
+        is_own = np.where(answer == BLANK, likeliest, answer)[:, None] == np.arange(len(options))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            z = listed[is_own] - special.logsumexp(np.where(is_own, -np.inf, listed), axis=1)
+            log_p = logs - special.logsumexp(listed, axis=1, keepdims=True)
+        return replace(cls._unlabelled("right", z, answer, tuple(options)), log_p=log_p)
+
+    @classmethod
+    def _unlabelled(
+        cls, event: str, z: Floats, answer: Integers, options: tuple[str, ...]
+    ) -> "Answers":
+        n = len(z)
+        unknown = np.full(n, np.nan), np.full(n, BLANK), np.zeros(n, np.intp), np.arange(n)
+        return cls(event, special.expit(z), z, answer, options, None, *unknown)
+
+    def __len__(self) -> int:
+        return len(self.p)
+
+    def __getitem__(self, rows: NDArray[Any]) -> "Answers":
+        """Return some of the rows, with their scenarios numbered from 0 again."""
+        taken = {name: x[rows] for name, x in vars(self).items() if isinstance(x, np.ndarray)}
+        number = np.cumsum(np.bincount(taken["scenario"]) > 0) - 1
+        taken["scenario"] = number[taken["scenario"]]
+        return replace(self, **taken)
+
+    @property
+    def has_answer(self) -> NDArray[np.bool_]:
+        """Whether the model gave an answer."""
+        return np.asarray(self.answer != BLANK)
+
+    @property
+    def has_label(self) -> NDArray[np.bool_]:
+        """Whether the truth is known."""
+        return ~np.isnan(self.label)
+
+    @property
+    def confidence(self) -> Floats:
+        """The model's belief in its own answer, which may be under a half."""
+        return self.for_own_answer(self.p)
+
+    @property
+    def right(self) -> Floats:
+        """1 where the model's answer was right, 0 where it was wrong, and NaN if unknown."""
+        return np.where(self.has_label, self.for_own_answer(self.label), np.nan)
+
+    def for_own_answer(self, p: Floats) -> Floats:
+        """Turn the chance of the event into that of the model's answer. A blank has none."""
+        is_no = (self.answer == 0) & (self.event == "yes")
+        return np.where(self.has_answer, np.where(is_no, 1 - p, p), 0.0)

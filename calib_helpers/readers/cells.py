@@ -1,0 +1,229 @@
+"""A table as it was found: its columns by their usual names, as words or as numbers."""
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from calib_helpers._kinds import narrow, plain_name, vocabulary
+from calib_helpers._options import option
+from calib_helpers._validation import Floats
+from calib_helpers.readers.files import check_shape
+from calib_helpers.readers.reading import NONE, Reading
+
+NO_ANSWER = ("", "n/a", "#n/a", "nan", "null")
+MISSING = (*NO_ANSWER, "?", "-", "na", "none")  # as answers, these may name a class
+RIGHT_WRONG = {"right": 1, "correct": 1, "c": 1, "wrong": 0, "incorrect": 0, "i": 0}
+MEASURES = ("p", "prob", "probability", "logit", "logprob", "percent", "pct")
+
+
+@lru_cache(maxsize=10_000)
+def key_of(name: object) -> str:
+    """Reduce a column's name to what matters: "P(Yes) " and "p_yes" are one name."""
+    return re.sub(r"[\W_]+", "", narrow(str(name)).casefold().replace("%", "percent"))
+
+
+def _keys(names: str, units: Collection[str] = ("",)) -> frozenset[str]:
+    return frozenset(key_of(name) + unit for name in names.split() for unit in units)
+
+
+def about(*words: str) -> frozenset[str]:
+    """Return names such as p_yes, yes_prob and logit_yes."""
+    return _keys(" ".join(f"{m}{w} {w}{m}" for w in map(key_of, words) for m in MEASURES), UNITS)
+
+
+UNITS = ("", "percent", "pct")
+P_YES = about("yes") | _keys("y_prob", UNITS)
+P_TRUE = about("true")  # P(yes) to some; to others, a model's belief that its own answer is true
+P_NO = about("no", "false")
+CONFIDENCE = _keys("confidence conf certainty model_confidence", UNITS)
+UNSPECIFIC = _keys("p prob probability score z logit log_odds logprob", UNITS) | {"percent"}
+IDS = _keys(
+    "id uid uuid custom_id qid question_id problem_id prompt_id query_id doc_id item_id sample_id "
+    "example_id instance_id"
+)
+QUESTIONS = _keys("question prompt input text query")
+ROLES = {
+    "prob": P_YES | P_TRUE | CONFIDENCE | UNSPECIFIC,
+    "label": _keys(
+        "label y y_true truth true_label true_answer ground_truth gold gold_label target actual "
+        "expected expected_answer correct_answer outcome"
+    ),
+    "correct": _keys("correct is_correct right was_right was_correct"),
+    "answer": _keys("prediction predicted pred pred_label predicted_label y_pred model_answer"),
+    "kind": _keys("kind category question_kind question_type"),
+    "scenario": _keys("scenario scenario_id"),
+}
+ABOUT_A_ROW = ROLES["label"] | ROLES["correct"] | ROLES["kind"] | ROLES["scenario"]
+KNOWN = frozenset.union(*ROLES.values(), P_NO, IDS, {"answer"})
+
+
+@dataclass
+class Cells:
+    """The cells by row number, the first problem with each bad row, and notes for the account.
+
+    ``index`` is the caller's own, where the rows came as a DataFrame and are numbered from 0.
+    ``found`` holds columns that a reader adds, with a value for every row.
+    """
+
+    name: str
+    frame: pd.DataFrame
+    problems: dict[int, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    encoding: str = ""
+    index: "pd.Index[Any] | None" = None
+    found: dict[str, NDArray[Any]] = field(default_factory=dict)
+    _words: dict[str, "pd.Series[Any]"] = field(default_factory=dict)
+    _numbers: dict[str, tuple[Floats, NDArray[np.bool_]]] = field(default_factory=dict)
+
+    def named(self, keys: Collection[str]) -> list[str]:
+        """Return the columns that have one of these names."""
+        return [n for n in self.frame.columns if key_of(re.sub(r" \(\d+\)$", "", n)) in keys]
+
+    def matching(self, given: str) -> list[str]:
+        """Return the columns that a name could mean. A nested value becomes a column of its own."""
+        if found := [given] if given in self.frame else self.named([key_of(given)]):
+            return found
+        outer, _, key = given.rpartition(".")
+        if outer and (holders := self.matching(outer)):
+            inner = [_parts_of(cell).get(key) for cell in self.frame[holders[0]]]
+            if any(value is not None for value in inner):
+                column = pd.Series(inner, self.frame.index, dtype=object, name=given)
+                self.frame = pd.concat([self.frame, column], axis=1)
+                return [given]
+        return []
+
+    def nested_in(self, name: str) -> list[str]:
+        """Return a column for each value that is nested in this one, if there are any."""
+        column = self.frame.get(name, ())
+        keys = {key: None for cell in column if not np.isscalar(cell) for key in _parts_of(cell)}
+        check_shape(len(self.frame), len(keys))
+        return [inner for key in keys for inner in self.matching(f"{name}.{key}")]
+
+    def find(self, role: str, given: str | None) -> str | None:
+        """Return the column that the user named, or else the one whose name suits the role."""
+        found = self.matching(given) if given else self.named(ROLES[role])
+        if len(found) > 1:
+            raise ValueError(
+                f"Any of {found} could be the {role} column. Say which with {option(role)}."
+            )
+        if given and not found and given != NONE:
+            raise ValueError(f"There is no column {given!r} for {option(role)}. {self.listing()}")
+        return found[0] if found else None
+
+    def listing(self) -> str:
+        """Return a sentence that lists the columns, nested ones by their dotted names."""
+        names = pd.json_normalize([dict(self.frame.iloc[0, :30])], max_level=4).columns
+        return f"The columns of {self.name} are {[name[:60] for name in names[:40]]}."
+
+    def texts(self, name: str) -> "pd.Series[Any]":
+        """Return a column as stripped text."""
+        return pd.Series([*map(text_of, self.frame[name].tolist())], self.frame.index, dtype=object)
+
+    def words(self, name: str) -> "pd.Series[Any]":
+        """Return a column in the form in which names are compared."""
+        if name not in self._words:
+            codes, texts = pd.factorize(self.texts(name))
+            words = np.array([*map(plain_name, texts)], dtype=object)[codes]
+            self._words[name] = pd.Series(words, self.frame.index, dtype=object)
+        return self._words[name]
+
+    def choices(self, name: str) -> "pd.Series[Any]":
+        """Return a column's words, with "(a)", "a)" and "**a**" as "a"."""
+        words = self.words(name)
+        return words.map({word: as_choice(word) for word in words.unique()}).astype(object)
+
+    def counts(self, name: str) -> "pd.Series[int]":
+        """Return how often each word occurs, commonest first. "n/a" and the like are no words."""
+        return self.words(name).value_counts().drop(list(MISSING), errors="ignore")
+
+    def yes_no(self, name: str, reading: Reading) -> Floats:
+        """Return 1 for yes, 0 for no and NaN for anything else."""
+        words = self.words(name)
+        sides = vocabulary(words.unique(), reading.positive, reading.negative)
+        return words.map(sides).to_numpy(dtype=float)
+
+    def marks(self, name: str) -> Floats:
+        """Return 1 for right, 0 for wrong and NaN for anything else."""
+        words = self.words(name)
+        return words.map(vocabulary(words.unique()) | RIGHT_WRONG).to_numpy(dtype=float)
+
+    def numbers(self, name: str) -> tuple[Floats, NDArray[np.bool_]]:
+        """Return the numbers, NaN where there is none, and which cells carry a % sign."""
+        if name not in self._numbers:
+            self._numbers[name] = _as_numbers(self.frame[name])
+        return self._numbers[name]
+
+    def reject(self, bad: Any, reason: str, column: str | None = None) -> None:
+        """Mark the rows where ``bad`` is true, quoting their value in ``column``."""
+        rows = self.frame.index[bad]
+        values = [None] * len(rows) if column is None else self.frame[column][bad].tolist()
+        for row, value in zip(rows.tolist(), values, strict=True):
+            quoted = f": {text_of(value)[:40]!r}" if text_of(value) else ""
+            self.problems.setdefault(row, reason + quoted)
+
+    def is_usable(self) -> NDArray[np.bool_]:
+        """Return, for each row, whether it has no problem so far."""
+        return ~self.frame.index.isin(list(self.problems))
+
+    @property
+    def strays(self) -> int:
+        """How many odd cells typing errors might explain."""
+        return max(2, len(self.frame) // 100)
+
+
+def set_aside(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Return the frame with these columns renamed, as ``p_input`` and so on."""
+    frame = frame.copy(deep=False)
+    for name in filter(frame.__contains__, names):
+        free = f"{name}_input"
+        while free in frame:
+            free += "_input"
+        frame.columns = pd.Index([free if own == name else own for own in frame.columns])
+    return frame
+
+
+def as_choice(word: str) -> str:
+    """Return the form in which an answer is compared with an option."""
+    return re.sub(r"^[(\[*]*(\w+)[)\]*]+\.?$", r"\1", plain_name(word))
+
+
+def text_of(value: Any) -> str:
+    """Return a cell as stripped text. A spreadsheet's 7.0 is 7, and a missing value is empty."""
+    if isinstance(value, str):
+        return value.strip()
+    if pd.isna(value) is True:
+        return ""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def number_of(text: str) -> float:
+    """Return the number, or NaN. No score reaches the thousands, so a comma is a decimal comma."""
+    if text.endswith((")", "-")):  # as accountants write a negative number
+        text = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", text)
+    try:
+        return float(text.strip("%").replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return np.nan
+
+
+def _as_numbers(column: "pd.Series[Any]") -> tuple[Floats, NDArray[np.bool_]]:
+    if column.dtype == np.float32:  # by way of its text, 0.6 stays 0.6
+        column = pd.Series(column.to_numpy().astype(str))
+    if pd.api.types.infer_dtype(column) in ("string", "floating", "integer"):
+        with suppress(ValueError, TypeError, OverflowError):  # a tidy column is read at once
+            return column.to_numpy(dtype=float), np.zeros(len(column), dtype=bool)
+    texts = [narrow(text_of(value)) for value in column.tolist()]
+    return np.array([*map(number_of, texts)]), np.array(["%" in text for text in texts])
+
+
+def _parts_of(cell: Any) -> dict[str, Any]:
+    if isinstance(cell, list | np.ndarray):
+        return {str(place): part for place, part in enumerate(cell)}
+    return cell if isinstance(cell, dict) else {}

@@ -1,0 +1,199 @@
+"""Hold a reading against the rows, and stop at what no true reading would give."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from calib_helpers._kinds import as_label, plain_name
+from calib_helpers._options import option
+from calib_helpers._validation import Floats, warn
+from calib_helpers.readers import apply
+from calib_helpers.readers.answers import BLANK, Answers
+from calib_helpers.readers.cells import MISSING, ROLES, Cells, number_of
+from calib_helpers.readers.guess import TIES, other_words, third_answer, which_meaning
+from calib_helpers.readers.reading import NONE, SCALES, Reading
+
+LEAST_MASS = 1e-3
+
+
+def check(cells: Cells, reading: Reading, answers: Answers) -> None:
+    """Raise, naming the option to give, if the answers in these rows contradict their reading."""
+    usable = answers[cells.is_usable()]
+    is_guessed = bool(reading.prob) and "meaning" not in reading.given
+    if reading.prob:
+        _scale_fits(cells, reading)
+    if is_guessed and reading.meaning == "p_yes" and reading.answer:
+        _p_yes_follows_the_answers(cells, reading, usable)
+    if not (reading.label or reading.correct):
+        return
+    if reading.options and reading.label:
+        _truths_are_options(cells, reading, answers)
+    elif reading.compares_answers:
+        _answers_can_match(cells, reading, answers)
+    else:
+        _no_third_answer(cells, reading)
+        _labels_are_yes_or_no(cells, reading)
+    if reading.event == "yes" and reading.label and "label" not in reading.given:
+        _truths_agree_with_marks(cells, reading, answers)
+    p, y = usable.p[usable.has_label], usable.label[usable.has_label]
+    if is_guessed and reading.event == "right" and not reading.options:
+        _low_confidence_is_not_a_sure_no(reading, p, y)
+    if reading.prob and not reading.scenario and "scenario" not in reading.given:
+        _rows_are_not_copies(reading, p, y)
+
+
+def require_mass(mass: ArrayLike) -> None:
+    """Refuse replies in which the model was not about to write one of the answers."""
+    if np.size(mass) and (typical := np.median(np.asarray(mass, dtype=float))) < LEAST_MASS:
+        raise ValueError(
+            f"The answers together hold almost no mass here ({typical:.0e} on a typical row), so "
+            "their shares say nothing of what the model would write. It may think before it "
+            "answers: turn that off, or end the prompt where the answer begins, and ask again."
+        )
+
+
+def _labels_are_yes_or_no(cells: Cells, reading: Reading) -> None:
+    """Refuse a column of labels that holds classes, or other words for yes and no."""
+    name = str(reading.correct or reading.label)
+    if reading.event == "right" and not (reading.correct or "label" in reading.given):
+        raise ValueError(
+            f"{reading.prob[0]!r} is a confidence, but no column holds the model's answer. Give "
+            f"{option('answer')}; or {option('correct', name)}, if that says whether it was "
+            f"right; or {option('meaning', 'p_yes')}."
+        )
+    y, words = apply.written_labels(cells, reading), cells.words(name)
+    others = words[np.isnan(y) & ~words.isin([*MISSING, *TIES])].value_counts()
+    numbered = others[np.isfinite([*map(number_of, others.index)])].sum()
+    is_third = reading.positive and not reading.correct and others.max() > cells.strays
+    if others.sum() > np.isfinite(y).sum() or numbered > cells.strays or is_third:
+        by_answer = f"{option('meaning', 'confidence')} and the model's {option('answer')}"
+        raise ValueError(
+            f"{name!r} holds {others.index[0][:40]!r}, which is not {apply.IN_WORDS}. Of two "
+            f"words, name the yes with {option('positive')}. For more, give "
+            f"{by_answer if reading.prob else option('options')}. Or pick another "
+            f"{option('label')}."
+        )
+    if "positive" in reading.given and reading.negative is None and not reading.correct:
+        held = words.eq(plain_name(reading.positive)).any()
+        if not held and as_label(reading.positive) is None:
+            cells.notes.append(f"No label in {name!r} is {reading.positive!r}.")
+
+
+def _scale_fits(cells: Cells, reading: Reading) -> None:
+    name, scale = reading.prob[0], str(reading.scale)
+    x, signed = cells.numbers(name)
+    bad = apply.out_of_range(cells, name, scale) & (x > apply.SENTINEL)
+    if bad.sum() > np.isfinite(x).sum() / 2:
+        raise ValueError(
+            f"Most of {name!r} is out of range for {SCALES[scale][0]}, as {x[bad][0]:g} is. "
+            f"Say what it holds with {option('scale', *SCALES)}."
+        )
+    plain = x[np.isfinite(x) & ~signed]
+    if scale == "probability" or "scale" in reading.given:
+        return
+    if len(plain) and 0 <= plain.min() <= plain.max() <= 1:
+        doubt = (
+            f"{name!r} is read as {SCALES[scale][0]}, but runs only from 0 to 1. Say what it holds "
+            f"with {option('scale', 'probability', scale)}."
+        )
+        if SCALES[scale][1] == 0 and np.any(plain % 1):
+            raise ValueError(doubt)
+        if len(plain) >= 20 and plain.min() < plain.max():
+            warn(doubt)
+
+
+def _p_yes_follows_the_answers(cells: Cells, reading: Reading, usable: Answers) -> None:
+    on_yes, on_no = usable.p[usable.answer == 1], usable.p[usable.answer == 0]
+    if len(on_yes) and len(on_no) and on_no.max() < on_yes.min():
+        return  # a threshold other than 0.5
+    # A sampled answer goes against P(yes) about as often as P(yes) says it will.
+    chance = np.minimum(both := np.concatenate([on_yes, on_no]), 1 - both)
+    by_sampling = chance.sum() + 3 * np.sqrt(chance.sum()) + cells.strays
+    against = np.sum(on_yes < 0.5) + np.sum(on_no > 0.5)
+    if against > by_sampling or (len(on_no) > 1 and np.mean(on_no > 0.5) >= 0.9):
+        raise ValueError(
+            f"{reading.prob[0]!r} contradicts {reading.answer!r} on {against:,} of {len(both):,} "
+            f"rows. {which_meaning()} If {reading.answer!r} is the true answer, give "
+            f"{option('label', str(reading.answer))}."
+        )
+
+
+def _no_third_answer(cells: Cells, reading: Reading) -> None:
+    uses_answer = reading.meaning == "confidence" or reading.correct
+    if reading.event == "yes" and uses_answer and (word := third_answer(cells, reading)):
+        count = other_words(cells, str(reading.answer), reading)[word]
+        raise ValueError(
+            f"{reading.answer!r} holds a third answer beside yes and no: {word[:40]!r}, on "
+            f"{count:,} row(s). To judge the confidence in whichever answer was given, give "
+            f"{option('meaning', 'confidence')}. Otherwise take those rows out."
+        )
+
+
+def _truths_agree_with_marks(cells: Cells, reading: Reading, answers: Answers) -> None:
+    """Classifiers often call their own answer the label."""
+    usable = cells.is_usable() & answers.has_answer & answers.has_label
+    for name in cells.named(ROLES["correct"]):
+        against = np.sum(usable & (cells.marks(name) == 1 - answers.right))
+        # With no column of answers, a threshold other than 0.5 explains some.
+        is_explained = not reading.answer and not answers.right[usable].all()
+        if against > (usable.sum() / 2 if is_explained else cells.strays):
+            raise ValueError(
+                f"{name!r} contradicts {reading.label!r} on {against:,} rows. Say which to trust, "
+                f"with {option('label', str(reading.label))} or {option('correct', name)}."
+            )
+
+
+def _truths_are_options(cells: Cells, reading: Reading, answers: Answers) -> None:
+    truths = cells.choices(str(reading.label))
+    is_stated = ~truths.isin([*MISSING, *TIES])
+    others = truths[is_stated & (answers.truth == BLANK)]
+    if len(others) > max(cells.strays * (len(others) < is_stated.sum()), is_stated.sum() / 10):
+        raise ValueError(
+            f"The options {list(reading.options[:8])} do not match {reading.label!r}, which holds "
+            f"{[word[:40] for word in others.unique()[:5]]}. Give {option('options')} the names "
+            "that it uses, in the order of the scores; or take those rows out; or give "
+            f"{option('correct')} a column that says whether the model was right."
+        )
+
+
+def _answers_can_match(cells: Cells, reading: Reading, answers: Answers) -> None:
+    rows = cells.is_usable() & answers.has_label
+    given, wanted = (cells.choices(str(name))[rows] for name in (reading.answer, reading.label))
+    never_true, never_said = (~given.isin(wanted)).mean(), (~wanted.isin(given)).mean()
+    # Among a few classes, a model seldom answers outside them, and seldom shuns one.
+    are_classes = len(wanted) >= 10 * wanted.nunique() and never_true > 0
+    are_apart = never_true > 0.2 or never_said > 0.2 or min(never_true, never_said) > 0.03
+    never_match = len(given) >= 30 and not (given == wanted).any()
+    if (len(given) > 1 and never_true == 1) or never_match or (are_classes and are_apart):
+        said, true = ([x[:40] for x in words.unique()[:5]] for words in (given, wanted))
+        raise ValueError(
+            f"The model's answers, such as {said}, do not match those in {reading.label!r}, such "
+            f"as {true}. Spell them alike; or, if there are two, name the yes with "
+            f"{option('positive')}; or give {option('correct')} a column that says whether the "
+            "model was right."
+        )
+
+
+def _low_confidence_is_not_a_sure_no(reading: Reading, p: Floats, y: Floats) -> None:
+    """P(yes) beside marks makes a V: the model is right at both ends, and wrong in between."""
+    low, middle = y[p < 0.25], y[abs(p - 0.5) <= 0.25]
+    if min(len(low), len(middle)) < 20 or low.mean() < 0.5:
+        return
+    if low.mean() - middle.mean() > 1.5 * np.sqrt(1 / len(low) + 1 / len(middle)):  # 3 errors
+        raise ValueError(
+            f"The model is right on {low.mean():.0%} of the rows where {reading.prob[0]!r} is "
+            f"lowest, and on {middle.mean():.0%} of the middling ones. {which_meaning()}"
+        )
+
+
+def _rows_are_not_copies(reading: Reading, p: Floats, y: Floats) -> None:
+    """Rows that only share a score often differ in their label. Copies never do."""
+    tied = pd.Series(y).groupby(p).agg(["size", "mean"]).query("size > 1")["mean"]
+    agreed = tied[tied.isin([0, 1])]
+    # By chance, neighbouring ties would disagree no more often than the rows within one do.
+    if np.count_nonzero(np.diff(agreed)) > 10 + 3 * (len(tied) - len(agreed)):
+        raise ValueError(
+            f"{len(agreed):,} rows seem to be repeated, score and label alike, and copies are no "
+            f"new evidence. Give {option('scenario', reading.prob[0])} to count each once, or "
+            f"{option('scenario', NONE)} if they are different questions."
+        )
