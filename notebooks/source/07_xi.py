@@ -405,9 +405,8 @@ assert all(sorted(select_tokens(simulated, x)) == [" answer", " is", ".", "The"]
 # %%
 reading = load_generated("reading", "train")
 for xi in FIVE:
-    print(
-        f"xi_{xi:3} sums {len(select_tokens(sums, xi)):2}, reading {len(select_tokens(reading, xi))}"
-    )
+    in_sums, in_reading = select_tokens(sums, xi), select_tokens(reading, xi)
+    print(f"xi_{xi:3} sums {len(in_sums):2}, reading {len(in_reading)}")
 
 # %% tags=["claims"]
 assert min(len(select_tokens(reading, x)) for x in FIVE) == 0

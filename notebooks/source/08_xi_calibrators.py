@@ -1,59 +1,74 @@
 # %% [markdown]
 # # 08 · ξ-calibrators
 #
-# A temperature mended overconfidence in lesson 03, so let us try one on written answers. Here is lesson 06's wrong response again, as recorded and then with every token logit divided by a fitted T.
+# A temperature mended overconfidence in lesson 03, so let us try one on a written answer. Here is lesson 07's wrong response about the town of Atuntaqui, first as recorded, and then with every token logit divided by T = 2.
 
 # %%
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from IPython.display import display
 from scipy.special import softmax
 
 from calib_helpers import PlattScaling, brier, log_loss, paired_bootstrap
-from calib_helpers.datasets import load_generated, simulate_responses
+from calib_helpers.datasets import load_generated
 from calib_helpers.display import print_warnings, show_responses
 from calib_helpers.exercises import check, problem_data
 from calib_helpers.plots import COLORS, use_style
-from calib_helpers.tokens import TokenScaling, select_tokens
+from calib_helpers.tokens import select_tokens
 from calib_helpers.widgets import explore, slider
 
 use_style()
-train, test = load_generated("sums", "train"), load_generated("sums", "test")
-plain = TokenScaling("temperature").fit(train, train.table.correct)
-jackets = train[42]
-display(show_responses(jackets), show_responses(jackets, plain.predict_tokens(jackets)))
+train, test = load_generated("cities", "train"), load_generated("cities", "test")
+peru = train[16]
+display(show_responses(peru, caption="As recorded"))
+display(show_responses(peru, peru.confidence_at(2), caption="With T = 2"))
 
 # %% tags=["claims"]
-cooled = dict(zip(jackets.tokens, plain.predict_tokens(jackets), strict=True))
-assert cooled[" answer"] < 0.9
+assert peru.confidence_at(2)[0] < 0.5 and peru.confidence_at(2)[3] < 0.15
 
 # %% [markdown]
-# T = {=plain.temperature_:.2f} brings the mean down, by spreading doubt over everything. The model now hesitates even over the word `answer`. One knob has to serve the scaffolding and the arithmetic alike.
+# The mean has come down to a sensible level, since the model gets {=train.table.correct.mean():.0%} of these towns right. But look at what it took. `Peru` was at {=peru.confidence[3]:.2f}, and it has been crushed to {=peru.confidence_at(2)[3]:.2f}. One knob has to serve the routine tokens and the country alike.
 #
-# Lesson 07 told us how to find the scaffolding. What if it had a knob of its own?
+# Lesson 07 told us how to find the routine tokens. What if they had a knob of their own?
 #
 # **You will learn to**
 #
-# - fit a temperature to tokens, when only whole responses have labels;
 # - build a ξ-calibrator by adding a second temperature;
-# - say why it may put the mean in the right place and still score badly.
+# - fit it to tokens, when only whole responses have labels;
+# - say why it can put the mean in the right place and still score badly.
 #
 # **Time:** {time}. **Needs:** lessons 03, 04, 06 and 07.
 #
 # ## Two temperatures, by hand
 #
-# Picture one step of writing, with a vocabulary of three tokens. The model writes `is`, which is a selected token. We divide all the logits by T = 2, and then the selected token's logit by a second temperature, **T_ξ** = 1.5.
+# Picture one step of writing, with a made-up vocabulary of three tokens. The model gives each a logit, and writes `is`, which has the highest. Suppose that ξ has selected `is`, and not the other two.
+#
+# First we divide all three logits by T = 2. Then we divide the selected token's logit once more, by a second temperature, **T_ξ** = 1.5.
 
 # %%
-logits = pd.Series({"is": 6.0, "was": 3.0, "7": 2.0})
-stages = {"as recorded": logits, "all / 2": logits / 2, "then is / 1.5": logits / 2 / [1.5, 1, 1]}
-one_step = pd.DataFrame(stages)
-pd.concat({"logit": one_step, "probability": one_step.apply(softmax)}, axis=1).round(2)
+logits = np.array([6.0, 3.0, 2.0])  # is, was, 7
+after_T = logits / 2
+after_both = after_T / [1.5, 1, 1]
+for z in (logits, after_T, after_both):
+    print("logits", z, "give probabilities", softmax(z).round(2))
+
+# %% tags=["drawing"] alt="Three panels of logits for the tokens is, was and 7. Dividing by T shrinks all three bars. Dividing by the second temperature shrinks only the bar for is, and its probability falls from 0.94 to 0.74 to 0.51."
+fig, axes = plt.subplots(1, 3, figsize=(10, 3.8), sharey=True)
+stages = ["As recorded", "All ÷ T", "Then the selected one ÷ T_ξ"]
+befores, afters = (logits, logits, after_T), (logits, after_T, after_both)
+for ax, stage, before, z in zip(axes, stages, befores, afters, strict=True):
+    ax.bar(["is", "was", "7"], before, fill=False, linestyle=":", edgecolor=COLORS["raw"])
+    ax.bar(["is", "was", "7"], z, color=[COLORS["with ξ"], *[COLORS["reference"]] * 2])
+    ax.set(title=f"{stage}\nconfidence in “is”: {softmax(z)[0]:.2f}")
+axes[0].set_ylabel("Token logit")
+fig.suptitle("Each division narrows the gap between the written token and its rivals")
+plt.show()
 
 # %% [markdown]
-# The confidence in `is` goes from {=softmax(logits)[0]:.2f} to {=softmax(logits / 2)[0]:.2f} to {=softmax(one_step.iloc[:, 2])[0]:.2f}. The text is already written and stays as it is. We only change the confidence that we report.
+# Softmax goes by the gaps between logits. T narrows every gap, and T_ξ then narrows the selected token's lead alone. The text is already written and stays as it is. We change only the confidence that we report.
 #
-# The second division is made at *every* step, whichever token was written there. If the steps are the rows of a table and the vocabulary is its columns, we divide the selected **columns**. Callum Koh, whose study we are retracing, calls this calibrator **FrequencyTS**, where TS is temperature scaling. It needs the token logits themselves: an API's log-probabilities will not do, for a reason that you can see in "Going further".
+# We do this at *every* step of the response, whichever token was written there. Callum Koh calls this calibrator **FrequencyTS**, where TS stands for temperature scaling. With T_ξ = 1 it is just one temperature, which we call its **base**.
 #
 # ### Exercise 1
 #
@@ -79,208 +94,193 @@ def my_step(logits, is_selected, T, T_xi):
 
 
 # %% [markdown]
-# ## Whose label?
-#
-# To fit a temperature we need labels, and nobody has marked the tokens one by one. So **each token takes its response's label**: 1 for every token of a right response, and 0 for every token of a wrong one.
-#
-# Try it on lesson 06's **simulated** model, which writes "The answer is 42." Its four routine tokens say nothing, and its confidence in the number is honest. Here are its first right response and its first wrong one.
+# `confidence_at` does your exercise at every step of a real response, over the whole vocabulary, and returns the confidences of the tokens that were written. Here is `peru` with the first knob left at 1, and the second turned up.
 
 # %%
-sim_train, sim_test = simulate_responses(500), simulate_responses(2000, random_state=1)
-token_labels = sim_train.table.correct.to_numpy()[sim_train.owner]
-steps = pd.DataFrame({"token": sim_train.tokens, "p": sim_train.confidence, "label": token_labels})
-steps.groupby("label").head(5).round(2).T
-
-# %% [markdown]
-# That is hard on the wrong response's `The`, which did nothing wrong and is given a 0. But we mean to average the tokens into a confidence in the *response*, so that is what each is asked to predict. (Five copies of a label are still one label's worth of evidence.)
-#
-# ## Fit it in the open
-#
-# Now it is lesson 03 again, with two knobs: look for the temperatures with the lowest log loss. `confidence_at` does your exercise at every step, and returns the written tokens' confidences.
-
-# %%
-routine = select_tokens(sim_train, "mr")
-
-
-def token_loss(temperatures):
-    T, T_xi = temperatures
-    return log_loss(token_labels, sim_train.confidence_at(T, selected=routine, xi_temperature=T_xi))
-
-
-print(f"as recorded {token_loss([1, 1]):.3f}, with T = 2 {token_loss([2, 1]):.3f}")
-
-# %% [markdown]
-# As in lesson 04, we let SciPy walk downhill.
-
-# %%
-from scipy.optimize import minimize
-
-found = minimize(token_loss, [1, 1], bounds=[(0.25, 20)] * 2, method="Nelder-Mead")
-print(f"T = {found.x[0]:.2f}, T_xi = {found.x[1]:.2f}")
+routine = select_tokens(train, "mr")
+peru.confidence_at(1, selected=routine, xi_temperature=1.2).round(2)
 
 # %% tags=["claims"]
-fitted_tokens = sim_train.confidence_at(found.x[0], selected=routine, xi_temperature=found.x[1])
-routine_mean = fitted_tokens[sim_train.is_among(routine)].mean()
-assert abs(routine_mean - sim_train.table.correct.mean()) < 0.05
+second_only = peru.confidence_at(1, selected=routine, xi_temperature=1.2)
+assert abs(second_only[3] - peru.confidence[3]) < 0.005 and second_only[4] < 0.5
+assert 20 < peru.logits.chosen[4] < 25
 
 # %% [markdown]
-# T stays near 1, leaving the honest number almost alone. T_ξ looks mild, but token logits are large, so dividing only some of them opens a wide gap: the routine tokens fall from {=sim_train.confidence[sim_train.is_among(routine)].mean():.2f} to {=routine_mean:.2f}, which is about the accuracy.
+# `Peru`, the fourth, has not moved, and the full stop has fallen a long way. A T_ξ of 1.2 sounds mild, but real token logits are large. The full stop's is {=peru.logits.chosen[4]:.0f}, so dividing by 1.2 takes {=peru.logits.chosen[4] * (1 - 1 / 1.2):.1f} off its lead.
 #
-# In the package this is `TokenScaling`. You name a **base**, which acts on all tokens, and an **extension**, which acts on those that a ξ score selects. Here both are temperatures.
+# ### Try it: two knobs
+#
+# **Find two different ways to bring the mean near 0.6, one with each knob. What becomes of `Peru` in each?**
 
-# %%
-packaged = TokenScaling("temperature", extension="temperature", xi="mr")
-packaged.fit(sim_train, sim_train.table.correct)
-print(f"T = {packaged.temperature_:.2f}, T_xi = {packaged.xi_temperature_:.2f}")
+
+# %% tags=["drawing"] alt="Bars for the five tokens of It is in Peru, with the four selected tokens in green, and a dashed line at their mean. Two sliders set the two temperatures."
+def draw_tokens(ax, T, T_xi):
+    p = peru.confidence_at(T, selected=routine, xi_temperature=T_xi)
+    colors = np.where(peru.is_among(routine), COLORS["with ξ"], COLORS["reference"])
+    ax.bar(range(5), peru.confidence, fill=False, linestyle=":", edgecolor=COLORS["raw"])
+    ax.bar(range(5), p, color=colors)
+    ax.axhline(p.mean(), color=COLORS["raw"], linestyle="--", linewidth=1)
+    ax.text(4.5, p.mean() + 0.01, "mean")
+    names = ["It", "is", "in", "Peru", "full stop"]
+    ax.set_xticks(range(5), [f"{name}\n{x:.2f}" for name, x in zip(names, p, strict=True)])
+    ax.set(xlim=(-0.5, 5.1), ylim=(0, 1.06), ylabel="Confidence (dotted: as recorded)")
+    ax.set_title(f"T = {T:g} and T_ξ = {T_xi:g} give a mean of {p.mean():.2f}")
+
+
+explore(
+    draw_tokens,
+    T=slider([1, 1.25, 1.5, 1.75, 2], start=1.5, label="T, for all"),
+    T_xi=slider([1, 1.1, 1.2, 1.3], start=1.1, label="T_ξ, for the green"),
+)
 
 # %% tags=["claims"]
-assert np.allclose(found.x, [packaged.temperature_, packaged.xi_temperature_], atol=0.01)
-assert abs(packaged.temperature_ - 1) < 0.1 and packaged.xi_temperature_ > 1.1
-
-# %% [markdown]
-# The same fit. Its `predict` averages each response's new token confidences. We compare that with one temperature, and with what we would get by knowing where to look: the number's own confidence.
-
-# %%
-sim_plain = TokenScaling("temperature").fit(sim_train, sim_train.table.correct)
-sim_p = {
-    "raw": sim_test.mean_confidence(),
-    "one temperature": sim_plain.predict(sim_test),
-    "FrequencyTS": packaged.predict(sim_test),
-    "the number alone": sim_test.confidence[3::5],
-}
-sim_scores = {name: brier(sim_test.table.correct, p) for name, p in sim_p.items()}
-pd.Series(sim_scores).to_frame("Brier, simulated").round(3)
-
-# %% tags=["claims"]
-assert list(sim_scores.values()) == sorted(sim_scores.values(), reverse=True)
-assert sim_scores["FrequencyTS"] - sim_scores["the number alone"] > 0.03
-
-# %% [markdown]
-# The second temperature helps. But look at the last row. A routine token cannot know the label, so the best it can do is report the overall accuracy. Four such tokens then outvote the one that knows. We have moved the mean to the right place, and the number is still drowning in it.
-#
-# ## Real responses
-#
-# Back to the model's own answers to our templated word problems. We keep T at its fitted value, and rescore 300 training responses with any T_ξ that you like.
-
-# %%
-high, some = select_tokens(train, "mr"), train[:300]
-is_right = some.table.correct == 1
-
-
-def rescored(T_xi):
-    tokens = some.confidence_at(plain.temperature_, selected=high, xi_temperature=T_xi)
-    return some.mean_confidence(tokens)
-
-
-# %% [markdown]
-# ### Try it: the second knob
-#
-# A good calibrator would pull the right and the wrong responses apart. **Does T_ξ separate the two humps, or only move them? Where is the Brier score lowest?**
-
-
-# %% alt="Overlapping histograms of calibrated confidence for right and wrong responses. Both are narrow, and the right ones sit a little higher."
-def draw_humps(ax, T_xi):
-    p, edges = rescored(T_xi), np.linspace(0, 1, 26)
-    for name, rows, height in (("right", is_right, 0.92), ("wrong", ~is_right, 0.85)):
-        ax.stairs(np.histogram(p[rows], edges)[0], edges, fill=True, alpha=0.6, color=COLORS[name])
-        ax.text(0.85, height, name, color=COLORS[name], weight="bold", transform=ax.transAxes)
-    ax.set(xlim=(0, 1), ylim=(0, 75), xlabel="Calibrated confidence", ylabel="Responses")
-    ax.set_title(f"T_ξ = {T_xi:.2f}: Brier score {brier(is_right, p):.3f}")
-
-
-explore(draw_humps, T_xi=slider(np.arange(0.7, 1.51, 0.05), start=1, label="T_ξ"))
-
-# %% tags=["claims"]
-tried = pd.Series({t: brier(is_right, rescored(t)) for t in np.arange(0.7, 1.51, 0.05)})
-assert abs(tried.idxmin() - 1) < 0.11 and brier(is_right, rescored(1)) - tried.min() < 0.01
+by_T, by_T_xi = peru.confidence_at(2), peru.confidence_at(1, selected=routine, xi_temperature=1.3)
+assert abs(by_T.mean() - 0.6) < 0.08 and abs(by_T_xi.mean() - 0.6) < 0.08
 
 # %% [markdown]
 # <details><summary>What you should find</summary>
 #
-# It mostly slides both humps together, which T could already do. The score is lowest near T_ξ = {=tried.idxmin():.2f}, where it is {=tried.min():.3f}. At 1, which means no second temperature at all, it is {=brier(is_right, rescored(1)):.3f}.
+# T = 2 alone gives a mean of {=by_T.mean():.2f}, and leaves `Peru` at {=by_T[3]:.2f}. T_ξ = 1.3 alone gives {=by_T_xi.mean():.2f}, and leaves `Peru` at {=by_T_xi[3]:.2f}, where it began. So the second knob can lower the mean and spare the one token that knows something. Many mixtures of the two give much the same mean.
 #
 # </details>
 #
-# Now fit both knobs on all the training responses.
+# ## Let the labels choose
+#
+# To fit the knobs we need labels, and nobody has marked the tokens one by one. So **each token takes its response's label**: 1 for every token of a right response, and 0 for every token of a wrong one.
+#
+# That is hard on the `It` of `peru`, which did nothing wrong and is given a 0. But we mean to average the tokens into a confidence in the *response*, so that is what each is asked to predict.
 
 # %%
-frequency_ts = TokenScaling("temperature", extension="temperature", xi="mr")
-frequency_ts.fit(train, train.table.correct)
-print(f"T = {frequency_ts.temperature_:.2f}, T_xi = {frequency_ts.xi_temperature_:.2f}")
+token_labels = train.table.correct.to_numpy()[train.owner]
+
+
+def token_loss(T, T_xi):
+    p = train.confidence_at(T, selected=routine, xi_temperature=T_xi)
+    return log_loss(token_labels, p)
+
+
+print(f"as recorded {token_loss(1, 1):.3f}, with T = 2 {token_loss(2, 1):.3f}")
 
 # %% [markdown]
-# T_ξ is below 1 here, so the fit gives the scaffolding back some of the confidence that T took. We judge it on test, beside its own base and lesson 06's response Platt, which has two numbers and sees only the mean.
+# Now it is lesson 03 again, with two knobs. Try a grid of pairs, and keep the pair with the lowest log loss.
 
 # %%
-platt = PlattScaling().fit(train.mean_confidence(), train.table.correct)
-real_p = {
-    "one temperature": plain.predict(test),
+tried = []
+for T in np.linspace(1, 2.4, 15):
+    for T_xi in np.linspace(0.9, 1.4, 11):
+        tried.append({"T": T, "T_xi": T_xi, "loss": token_loss(T, T_xi)})
+grid = pd.DataFrame(tried)
+best = grid.loc[grid.loss.idxmin()]
+print(f"T = {best['T']:.2f}, T_xi = {best['T_xi']:.2f}")
+
+# %% [markdown]
+# In the package this is `TokenScaling`. You name the base, which acts on all tokens. For a ξ-calibrator you add an **extension**, which acts on the selected ones. It needs no grid, and walks downhill as lesson 03's solver did.
+
+# %%
+from calib_helpers.tokens import TokenScaling
+
+one_T = TokenScaling("temperature").fit(train, train.table.correct)
+frequency_ts = TokenScaling("temperature", extension="temperature", xi="mr")
+frequency_ts.fit(train, train.table.correct)
+print(f"one temperature: T = {one_T.temperature_:.2f}")
+print(
+    f"FrequencyTS: T = {frequency_ts.temperature_:.2f}, T_xi = {frequency_ts.xi_temperature_:.2f}"
+)
+
+# %% tags=["claims"]
+assert abs(best["T"] - frequency_ts.temperature_) < 0.06
+assert abs(best["T_xi"] - frequency_ts.xi_temperature_) < 0.03
+assert frequency_ts.temperature_ < one_T.temperature_ and frequency_ts.xi_temperature_ > 1.1
+assert abs(one_T.temperature_ - 2) < 0.05
+
+# %% [markdown]
+# That agrees with our grid. The second knob takes over some of the work, so T can ease off from {=one_T.temperature_:.2f} to {=frequency_ts.temperature_:.2f}. It does not fall all the way to 1, because the fit cares for every token's own loss, and T_ξ alone lowers the routine tokens very unevenly. Here is `peru` under the fitted pair.
+
+# %%
+show_responses(peru, frequency_ts.predict_tokens(peru), caption="With both fitted temperatures")
+
+# %% [markdown]
+# ## A third calibrator, for an API
+#
+# Temperatures need the token logits of the whole vocabulary, which an API will not give you. But lesson 04's idea works on the written tokens' confidences alone. Koh's **FPS** fits one Platt curve, with its slope and offset, to the selected tokens, and another to all the rest.
+
+# %%
+fps = TokenScaling("platt", extension="platt", xi="mr").fit(train, train.table.correct)
+show_responses(peru, fps.predict_tokens(peru), caption="With FPS")
+
+# %% tags=["claims"]
+fps_routine = fps.predict_tokens(peru)[peru.is_among(routine)]
+assert np.abs(fps_routine - train.table.correct.mean()).max() < 0.1
+
+# %% [markdown]
+# The four routine tokens have all landed near {=train.table.correct.mean():.1f}, the share of responses that are right. That is no accident. A token that is the same in right and wrong responses cannot know the label, so its best guess is the overall accuracy. Keep that in mind for what comes next.
+#
+# ## Did it help?
+#
+# A calibrator's `predict` averages each response's new token confidences. We judge all three on 400 test towns. Beside them goes lesson 06's baseline, **response Platt**, which ignores the tokens and applies Platt scaling to the raw mean.
+
+# %%
+response_platt = PlattScaling().fit(train.mean_confidence(), train.table.correct)
+test_p = {
+    "raw": test.mean_confidence(),
+    "one temperature": one_T.predict(test),
     "FrequencyTS": frequency_ts.predict(test),
-    "response Platt": platt.predict(test.mean_confidence()),
+    "FPS": fps.predict(test),
+    "response Platt": response_platt.predict(test.mean_confidence()),
 }
 
 # %% [markdown]
-# **Guess first: in what order will the three finish, and will it be close?**
+# **Guess first: which will have the lowest Brier score, and will it be close?**
 
 # %%
-real_scores = pd.Series({name: brier(test.table.correct, p) for name, p in real_p.items()})
-print(real_scores.round(3).to_string())
+for name, p in test_p.items():
+    print(f"{name:16} {brier(test.table.correct, p):.3f}")
 
 # %% tags=["claims"]
-assert real_scores.is_monotonic_decreasing
-behind = paired_bootstrap(
-    test.table.correct, real_p["response Platt"], real_p["FrequencyTS"], metric=brier
+scores = pd.Series({name: brier(test.table.correct, p) for name, p in test_p.items()})
+assert scores.is_monotonic_decreasing
+gain = paired_bootstrap(
+    test.table.correct, test_p["one temperature"], test_p["FrequencyTS"], metric=brier
 )
-assert behind.low > 0.02
+behind = paired_bootstrap(test.table.correct, test_p["response Platt"], test_p["FPS"], metric=brier)
+assert gain.high < 0 and behind.low > 0.03
 
 # %% [markdown] tags=["reveal"]
-# Lower is better, so response Platt wins, without looking at any one token. Its lead over FrequencyTS is large: between {=behind.low:.2f} and {=behind.high:.2f}, by a paired bootstrap. The problem below asks you to find out why, and to catch up.
+# Response Platt, by a long way. The second temperature does help: it changes the score by {=gain.estimate:+.4f}, and a paired bootstrap puts that between {=gain.low:+.4f} and {=gain.high:+.4f}. So the gain is clear, or *statistically significant*. Whether it is large is another question, that of *effect size*. Here it is tiny beside the {=behind.estimate:.3f} by which even FPS trails response Platt.
 
 # %% [markdown]
-# Did the second temperature do anything that luck could not? Here is the change in Brier score from adding it.
+# To see why, look at the confidences themselves, for right and for wrong responses.
 
-# %%
-gain = paired_bootstrap(
-    test.table.correct, real_p["one temperature"], real_p["FrequencyTS"], metric=brier
-)
-gain
+# %% tags=["drawing"] alt="Two pairs of histograms. FrequencyTS puts every response between about 0.4 and 0.75, with the right ones a little higher. Response Platt spreads them from near 0 to near 1."
+fig, axes = plt.subplots(1, 2, figsize=(10, 3.9), sharey=True)
+for ax, name in zip(axes, ("FrequencyTS", "response Platt"), strict=True):
+    for correct, outcome in ((1, "right"), (0, "wrong")):
+        p = test_p[name][test.table.correct == correct]
+        ax.hist(p, np.linspace(0, 1, 21), alpha=0.65, color=COLORS[outcome], label=outcome)
+    ax.set(title=name, xlabel="Calibrated confidence")
+axes[0].set_ylabel("Test responses")
+axes[0].legend()
+fig.suptitle("FrequencyTS puts right above wrong, but never strays far from the middle")
+plt.show()
 
 # %% tags=["claims"]
-assert gain.estimate > -0.004 and gain.high < 0 and frequency_ts.xi_temperature_ < 1
+assert test_p["FrequencyTS"].min() > 0.3 and test_p["FrequencyTS"].max() < 0.8
 
 # %% [markdown]
-# The interval leaves out 0, so the gain is *statistically significant*. It is also tiny, and that is a separate question: the *effect size*. With enough responses, a gain too small to care about can be beyond doubt.
+# Every FrequencyTS confidence lies between {=test_p["FrequencyTS"].min():.2f} and {=test_p["FrequencyTS"].max():.2f}. Do the sum for an ideal case. Four routine tokens each say 0.6, the accuracy. If the country's token is certain that it is wrong, and says 0, the mean is 2.4 / 5 = 0.48. If it is certain that it is right, the mean is 3.4 / 5 = 0.68.
 #
-# ## The family
-#
-# Perhaps we have the wrong knob, or the wrong score. Koh tried 52 calibrators, and you need not learn 52 things, because each is a base with or without an extension. Put Platt scaling in place of the second temperature, or of both, and you have two more.
-#
-# | Base, for all tokens | Extension, for the selected | Koh's name | In the package |
-# |---|---|---|---|
-# | temperature | temperature | FrequencyTS | `TokenScaling("temperature", extension="temperature")` |
-# | temperature | Platt | FTP | `TokenScaling("temperature", extension="platt")` |
-# | Platt | Platt | FPS | `TokenScaling("platt", extension="platt")` |
-#
-# Each comes in five versions, one for each ξ score, and we add the score to the name, as in `FrequencyTS_mr`. If the score selects no token, the calibrator is just its base, and says so.
-
-# %%
-reading = load_generated("reading", "train")
-with print_warnings():
-    TokenScaling("platt", extension="platt", xi="sr").fit(reading, reading.table.correct)
-
-# %% [markdown]
-# One small model on templated sums cannot settle whether any of them works. Lesson 09 gives the verdict, on GSM8K, XQuAD and a quiz on towns, with a model of 1.7 billion parameters. You now have all that you need for it, and the remaining parts are in "Going further".
+# So the four tokens that know nothing outvote the one that knows. We have moved the mean to the right place, and the country is still drowning in it. The problem below asks you to mend that.
 #
 # ## Problem: catch response Platt
 #
-# Here are the same model's real responses in another domain, *units*. `labelled` has the column `correct`, and `new` does not.
+# Here are a smaller model's real responses to lesson 06's questions on *units*. `labelled` has the column `correct`, and `new` does not.
 
 # %%
 labelled, new = problem_data("08.4")
 show_responses(labelled[:2])
 
 # %% [markdown]
-# Response Platt beats FrequencyTS here too. Find out what is wrong with FrequencyTS's confidences, and mend it. **Return the probability that each response in `new` is right, with a lower Brier score than response Platt's.** Choose your method on `labelled`: each run of the check is a look at the test.
+# Response Platt beats FrequencyTS here too. Look at FrequencyTS's confidences, and mend them. **Return the probability that each response in `new` is right, with a lower Brier score than response Platt's.** Choose your method on `labelled`: each run of the check is a look at the test.
 
 # %% tags=["problem"]
 my_p = ...
@@ -335,10 +335,10 @@ my_p = PlattScaling().fit(means, labelled.table.correct).predict(new.mean_confid
 # %% [markdown]
 # ## Summary
 #
-# - To calibrate tokens, give each its response's label. To score a response, average the calibrated tokens.
-# - FrequencyTS divides all logits by T, and the selected columns by T_ξ as well. It needs the token logits themselves, and not an API's log-probabilities.
-# - Each of Koh's 52 is a base, perhaps with a ξ extension. With nothing selected, it equals its base.
-# - Tokens that are each fitted to the label give timid guesses, and their mean is timid too. On our sums the extension gained little, and response Platt beat it.
+# - FrequencyTS divides all token logits by T, and the selected tokens' logits by T_ξ as well. FPS does the like with two Platt curves, and needs only confidences.
+# - To fit them, give each token its response's label. To rate a response, average its calibrated tokens.
+# - A routine token can only learn to say the overall accuracy, so the mean stays timid.
+# - On the towns, ξ gained a little over its base, and response Platt beat both. Koh built 52 calibrators in all, and the next lesson tries every one.
 #
 # ## Which is true?
 #
@@ -350,7 +350,7 @@ my_p = PlattScaling().fit(means, labelled.table.correct).predict(new.mean_confid
 #
 # <details><summary>Answer</summary>
 #
-# **(b).** The selected columns are divided at every step, and softmax shares the probability out among all columns, against (a). Calibration comes after the writing, against (c).
+# **(b).** The selected tokens' logits are divided at every step, and softmax shares the probability out among all tokens, against (a). Calibration comes after the writing, against (c).
 #
 # </details>
 #
@@ -368,51 +368,43 @@ my_p = PlattScaling().fit(means, labelled.table.correct).predict(new.mean_confid
 #
 # ## Going further
 #
-# ### Why log-probabilities will not do
+# ### The other 49
 #
-# Softmax cares only about the gaps between logits, so adding 10 to all of them changes nothing, with or without a temperature. Is that still so with two?
+# You need not learn 52 things, because each of Koh's calibrators is a base, with or without an extension. There are four bases.
+#
+# | Base | What it does to every token |
+# |---|---|
+# | `temperature` | divides its logits by T |
+# | `platt` | puts its confidence through one Platt curve |
+# | `hidden` | works out a new T at each step from the model's *hidden state*, the list of numbers from which the model makes its logits |
+# | `text` | ignores the confidences. It predicts the label from *embeddings* of the question and the response: lists of numbers that are alike for texts that are alike. |
+#
+# And there are three extensions for the selected tokens. You have met `temperature` and `platt`. The third, `adaptive`, works out a new T_ξ at each step. Here are Koh's names for the combinations that he tried.
 
 # %%
-shifted = {f"logits {shift:+}": logits + shift for shift in (0, 10, -10)}
-divisors = {"one temperature": 2, "two temperatures": np.array([3, 2, 2])}
-by_shift = pd.DataFrame(
-    {k: {s: softmax(z / d)[0] for s, z in shifted.items()} for k, d in divisors.items()}
-)
-by_shift.round(2)
+from calib_helpers.tokens import calibrator_family, family_table
+
+family = family_table().fillna("none")
+family[family.targets == "labels"].groupby("group", sort=False)[["base", "extension"]].first()
 
 # %% tags=["claims"]
-assert np.ptp(by_shift.iloc[:, 0]) < 1e-9
-assert by_shift.iloc[1, 1] < by_shift.iloc[0, 1] < by_shift.iloc[0, 0] < by_shift.iloc[2, 1]
+assert sum(family.targets == "labels") == 29 and len(family) == 52
 
 # %% [markdown]
-# It is not. Dividing pulls a logit toward 0, so it now matters where 0 is, and the same T_ξ can lower the confidence or raise it. FrequencyTS therefore needs **the token logits themselves**. Log-probabilities from an API will not do: they are the logits shifted by a different amount at each step.
-#
-# ### The rest of the family
-#
-# You have met two bases and two extensions. Koh has three more parts.
-#
-# | Part | Name | What it does |
-# |---|---|---|
-# | base | `hidden` | a new T at each step, worked out from the model's *hidden state*, the list of numbers from which it makes its logits |
-# | base | `text` | ignores the confidences, and predicts the label from *embeddings* of the question and response: lists of numbers that are similar for similar texts |
-# | extension | `adaptive` | a new T_ξ at each step, worked out from the selected columns' logits |
-#
-# Here are Koh's names, with a row for each base and a column for each extension. The count includes the five scores, and the versions fitted to APRICOT targets, which come next.
+# Each of the five with an extension comes in five versions, one for each ξ score, and the score goes on the end of the name. That makes 29. The other 23 are fitted to the APRICOT targets of the next section. Any of them can be had by name.
 
 # %%
-from calib_helpers.tokens import family_table
-
-family = family_table().fillna({"extension": "none"})
-boxes = family.groupby(["base", "extension"], sort=False).group
-names = boxes.first() + " × " + boxes.size().astype(str)
-names.unstack(fill_value="").loc[family.base.unique(), family.extension.unique()]
-
-# %% tags=["claims"]
-assert boxes.size().sum() == 52
+flhs = calibrator_family()["FLHS_mr"].fit(train, train.table.correct)
+print(f"FLHS_mr: {brier(test.table.correct, flhs.predict(test)):.3f}")
 
 # %% [markdown]
-# Two things may trip you up. His `TemperatureScaling` is our `TokenScaling("temperature")`, and not lesson 03's class. And his Platt scaling is sigmoid(a · p + b) on a token's confidence p, where lesson 04's works on the logit.
-#
+# Three things may trip you up. Koh's `TemperatureScaling` is our `TokenScaling("temperature")`, and not lesson 03's class. His Platt curve is sigmoid(a · p + b) on a token's confidence p, where lesson 04's works on the logit. And if a score selects no token, the calibrator is just its base, and says so.
+
+# %%
+with print_warnings():
+    TokenScaling("platt", extension="platt", threshold=1.1).fit(train, train.table.correct)
+
+# %% [markdown]
 # ### APRICOT targets
 #
 # A label of 0 or 1 is a noisy thing to aim at, and one remedy is a *soft label*, between the two. APRICOT gathers questions with similar embeddings into **clusters**, and aims each response at the accuracy of its cluster: how often the model gets *this sort* of question right. A question that falls in no cluster keeps its own label. In the package it is `targets="clusters"`.
@@ -433,37 +425,34 @@ my_targets = [2 / 3] * 3 + [1 / 4] * 4 + [1]
 my_targets = [2 / 3] * 3 + [1 / 4] * 4 + [4 / 8]
 
 # %% [markdown]
-# ### Five losses
+# ### Why log-probabilities will not do
 #
-# `loss=` chooses what a fit minimises. Only the first two are proper scores.
-#
-# | `loss` | Is |
-# |---|---|
-# | `"cross_entropy"` | another name for log loss, and the default |
-# | `"squared_error"` | the Brier score |
-# | `"weighted_cross_entropy"`, `"weighted_squared_error"` | the same, with right and wrong responses made to count equally, which pulls the confidence toward 0.5 |
-# | `"squared_ece"` | the ECE in 15 bins, with each gap squared |
-#
-# ### Where are the logits?
-#
-# A temperature needs all 49,152 logits at every step, which for these 750 responses would be {=len(train.confidence) * 49152 * 4 / 1e9:.0f} GB. We keep the written token's, and those of {=len(train.candidates):} widespread tokens that ξ might select. All the others enter softmax only through their total, which changes smoothly with T, so we keep that curve in their place. It covers T from 0.25 to 20, and will not guess beyond.
+# Softmax cares only about the gaps between logits, so adding 10 to all of them changes nothing, with or without a temperature. Is that still so with two? Here is the confidence in `is`, from our three made-up logits.
 
 # %%
-try:
-    train.confidence_at(50)
-except ValueError as error:
-    print(error)
+for shift in (-10, 0, 10):
+    one = softmax((logits + shift) / 2)[0]
+    two = softmax((logits + shift) / [3, 2, 2])[0]
+    print(f"logits {shift:+3}: one temperature {one:.2f}, two temperatures {two:.2f}")
+
+# %% tags=["claims"]
+assert softmax((logits + 10) / [3, 2, 2])[0] < one < softmax((logits - 10) / [3, 2, 2])[0]
 
 # %% [markdown]
+# It is not. Dividing pulls a logit toward 0, so it now matters where 0 is, and the same T_ξ can lower the confidence or raise it. FrequencyTS therefore needs **the token logits themselves**. Even a full list of log-probabilities will not do: they are the logits shifted by a different amount at each step.
+#
 # ### Where we depart from the source
 #
 # | Koh | Here | Why |
 # |---|---|---|
-# | models of 2 to 8 billion parameters | 0.36 billion on templated questions, and in lesson 09, 1.7 billion on GSM8K, XQuAD and towns | they can be recorded on a laptop |
+# | models of 2 to 8 billion parameters | 1.7 billion, and in lesson 09 also 3 billion | they can be recorded on a laptop |
+# | every token logit at every step | those of the written token and of widespread ones. The rest enter softmax only through their total, so we keep that total as a curve in T. | size |
+# | a computed temperature is kept positive | every temperature is kept between 0.25 and 20 | that curve's range |
 # | `text` fine-tunes a DeBERTa-v3 classifier | Platt scaling with many inputs: 32 numbers from each of two embeddings | it fits in a moment |
 # | `hidden` reads the whole hidden state, and APRICOT the whole embedding | summaries of 16 and 32 numbers | size |
-# | a computed temperature is kept positive | every temperature is kept between 0.25 and 20 | the curve above |
 # | 35 passes of stochastic gradient descent | run until the loss stops falling | no learning rate to tune |
+#
+# He also tries four losses beside log loss. You can choose them with `loss=`, and [the manual](../docs/package.md#the-52-calibrators) lists them.
 #
 # ## Read next
 #
