@@ -19,6 +19,9 @@ START_PAGE = "notebooks/00_start_here.ipynb"
 STILL_MARK = "calib_helpers_still"
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 BYTES_PER_KERNEL = 320 * 2**20  # the largest lesson's, which leaves room for the server
+# JupyterLab starts a session under a random path, and then corrects it. If the kernel is closed
+# meanwhile, it shows "Error Starting Kernel". So a session must first stand still for some seconds.
+SETTLING = 5
 
 
 def keep_stills(notebook: dict[str, Any]) -> None:
@@ -49,6 +52,7 @@ class KernelLimit:
         self._by_last_use: list[str] = []  # notebooks, the latest last
         self._notebooks: dict[str, str] = {}  # of each kernel
         self._streams: dict[str, Any] = {}
+        self._ages: dict[tuple[str, str], int] = {}  # the calls since a kernel got its path
         # The latest kernel of an old notebook, until it runs a cell. It is small, and the learner
         # may have just asked for it.
         self._spared: str | None = None
@@ -58,7 +62,8 @@ class KernelLimit:
         await self._take_stock()
         counted = [kernel for kernel in self._notebooks if kernel != self._spared]
         counted.sort(key=lambda kernel: self._by_last_use.index(self._notebooks[kernel]))
-        for kernel in counted[: -self._room]:
+        settled = {kernel for (kernel, _), age in self._ages.items() if age > SETTLING}
+        for kernel in filter(settled.__contains__, counted[: -self._room]):
             if kernel in self._kernels and self._state(kernel) not in ("busy", "starting"):
                 self._kernels.log.info("Closing the kernel %s, to stay within MEM_LIMIT.", kernel)
                 await ensure_async(self._kernels.shutdown_kernel(kernel))
@@ -67,11 +72,10 @@ class KernelLimit:
         return str(self._kernels.get_kernel(kernel).execution_state)
 
     async def _take_stock(self) -> None:
-        # Not by path: JupyterLab starts each session under a random one, and then corrects it.
-        names = {
-            session["kernel"]["id"]: session["name"] or session["path"]
-            for session in await self._sessions.list_sessions()
-        }
+        sessions = await self._sessions.list_sessions()
+        names = {each["kernel"]["id"]: each["name"] or each["path"] for each in sessions}
+        paths = [(each["kernel"]["id"], each["path"]) for each in sessions]
+        self._ages = {pair: self._ages.get(pair, 0) + 1 for pair in paths}
         self._notebooks = {k: names[k] for k in self._kernels.list_kernel_ids() if k in names}
         for kernel in self._streams.keys() - self._notebooks.keys():
             self._streams.pop(kernel).close()

@@ -15,7 +15,7 @@ import pytest
 from jupyter_server.extension.manager import ExtensionPackage
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 
-from calib_helpers._jupyter import START_PAGE, STILL_MARK, WIDGET_VIEW, KernelLimit
+from calib_helpers._jupyter import SETTLING, START_PAGE, STILL_MARK, WIDGET_VIEW, KernelLimit
 from tools.lab import jupyter_lab
 
 
@@ -64,14 +64,14 @@ class Server:
 
     async def list_sessions(self):
         return [
-            {"kernel": {"id": id}, "name": kernel.notebook, "path": f"random-{next(self.ids)}"}
+            {"kernel": {"id": id}, "name": kernel.notebook, "path": kernel.path}
             for id, kernel in self.kernels.items()
         ]
 
-    def start(self, notebooks, state="idle"):
+    def start(self, notebooks, state="idle", seconds=SETTLING + 1):
         for notebook in notebooks:
             self.kernels[next(self.ids)] = Mock(notebook=notebook, execution_state=state)
-        return self.running()
+        return self.running(seconds)
 
     def run_a_cell(self, notebook):
         (kernel,) = (kernel for kernel in self.kernels.values() if kernel.notebook == notebook)
@@ -79,8 +79,9 @@ class Server:
         hear([b"kernel.id.execute_input"])
         return self.running()
 
-    def running(self):
-        asyncio.run(self.limit.enforce())
+    def running(self, seconds=SETTLING + 1):
+        for _ in range(seconds):
+            asyncio.run(self.limit.enforce())
         return "".join(sorted(kernel.notebook for kernel in self.kernels.values()))
 
 
@@ -104,6 +105,16 @@ def test_kernels_that_a_reload_starts_do_not_push_out_those_last_used():
     assert server.start("abc") == "cdefghi"  # c may be one that the learner asked for
     assert server.running() == "cdefghi"
     assert server.run_a_cell("c") == "cefghi"
+
+
+def test_a_kernel_is_not_closed_while_jupyterlab_is_still_naming_its_session():
+    server = Server(0)
+    assert server.start("abcd") == "cd"
+    assert server.start("ab", seconds=SETTLING) == "abcd"
+    for kernel in server.kernels.values():
+        kernel.path = f"notebooks/{kernel.notebook}"
+    assert server.running(SETTLING) == "abcd"
+    assert server.running(1) == "bcd"
 
 
 def test_the_extension_keeps_the_name_that_configuration_files_have():
