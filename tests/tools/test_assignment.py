@@ -5,13 +5,14 @@ import shutil
 import subprocess
 import sys
 import unicodedata
+import zipfile
 
+import matplotlib
 import nbformat
 import pandas as pd
 import pytest
-from nbclient import NotebookClient
 
-from calib_helpers.exercises.capstone import solved_case
+from calib_helpers.exercises.capstone import CHANGES, FAULTS, KINDS, solved_case
 from tools.classroom.assignment import case_id, read_key, set_assignment
 from tools.classroom.marks import mark
 from tools.classroom.roster import read_names
@@ -56,20 +57,53 @@ my_decisions = p * costs["false_no"] > (1 - p) * costs["false_yes"]
 """
 
 
-def test_a_student_does_the_sheet_by_a_method_of_their_own(folder):
+@pytest.fixture
+def do_the_sheet(monkeypatch, capsys):
+    """Run a student's notebook with their work before its last cell, and return what that says."""
+
+    def run(own, work):
+        monkeypatch.chdir(own)
+        cells = nbformat.read("assignment.ipynb", 4).cells
+        *before, last = (cell.source for cell in cells if cell.cell_type == "code")
+        with matplotlib.rc_context():
+            exec("\n".join([*before, work, last]), {})
+        return capsys.readouterr().out
+
+    return run
+
+
+def test_a_student_does_the_sheet_by_a_method_of_their_own(folder, do_the_sheet):
     own, seed = folder / "students" / ZOE, read_key(folder).seed[0]
     assert not any(seed in path.read_text(encoding="utf-8") for path in own.iterdir())
     assert list(pd.read_csv(own / "later.csv")) == ["kind", "p", "z"]
-    sheet, truth = nbformat.read(own / "assignment.ipynb", 4), solved_case(int(seed)).case
-    work = f"{OWN_METHOD}\nmy_fault, my_faulty_kind = {truth._fault}"
-    sheet.cells += [nbformat.v4.new_code_cell(x) for x in (work, sheet.cells[-1].source)]
-    NotebookClient(sheet, resources={"metadata": {"path": own}}).execute()
-    assert "0 of your 4" in sheet.cells[-3].outputs[0].text
+    assert do_the_sheet(own, "") == "handed_in.json holds 0 of your 4 answers.\n"
+    truth = solved_case(int(seed)).case
+    do_the_sheet(own, f"{OWN_METHOD}\nmy_fault, my_faulty_kind = {truth._fault}")
 
     marks = mark(folder)
     assert marks.loc[ZOE][:4].tolist() == ["pass", "pass", "blank", "pass"]
     assert marks.cost[ZOE] < marks["doing nothing"][ZOE]
     assert marks.remarks.tolist() == ["", "nothing handed in"]
+
+
+@pytest.mark.parametrize(
+    "work, allowed",
+    [
+        ("my_fault, my_faulty_kind = 'too timid', 'all'", FAULTS),
+        ("my_fault, my_faulty_kind = 'lean', 'refunds'", (*KINDS, "all")),
+        ("my_what, my_where = 'drift', 'all'", CHANGES),
+        ("my_what = 'scores'", (*KINDS, "all")),
+    ],
+)
+def test_a_word_that_cannot_be_marked_is_caught_at_once(folder, do_the_sheet, work, allowed):
+    said = do_the_sheet(folder / "students" / ZOE, f"{work}\nmy_p = backlog.p")
+    assert str(list(allowed)) in said and "1 of your 4" in said
+
+
+def test_a_word_that_the_sheet_accepts_is_marked(folder, do_the_sheet):
+    work = "my_fault, my_faulty_kind = 'Under-confident', 'All'"
+    assert "1 of your 4" in do_the_sheet(folder / "students" / "ben_lee", work)
+    assert mark(folder).fault["ben_lee"] == "pass"
 
 
 @pytest.mark.parametrize(
@@ -153,11 +187,34 @@ def test_a_key_saved_again_by_excel_keeps_the_instructors_column(folder):
         "students/ben_lee/handed_in.json.txt",
         "downloads/leeben_204_handed-in-2.json",
         "handed_in (7).json",
+        "students/ben_lee/Ben Lee.json",
+        "downloads/answers",
     ],
 )
 def test_a_file_is_marked_whatever_it_was_renamed(folder, path):
     hand_in(folder, "ben_lee", path)
     assert mark(folder).decisions.dropna().to_dict() == {"ben_lee": "pass"}
+
+
+def test_a_zip_is_opened_or_named(folder, tmp_path):
+    hand_in(folder, "ben_lee", tmp_path / "Ben.json")
+    with zipfile.ZipFile(folder / "students/ben_lee/work.zip", "w") as archive:
+        archive.write(tmp_path / "Ben.json", "ben_lee/Ben.json")
+        archive.writestr("__MACOSX/ben_lee/._handed_in.json", b"\0")
+    (folder / "students" / ZOE / "work.zip").write_bytes(b"PK cut short")
+    marks = mark(folder)
+    assert marks.decisions["ben_lee"] == "pass"
+    assert marks.remarks.tolist() == ["no answers read from work.zip", ""]
+
+
+def test_marking_again_leaves_no_feedback_on_a_withdrawn_file(folder):
+    for name in NAMES:
+        hand_in(folder, name, f"{name}.json")
+    mark(folder)
+    (folder / "feedback" / "to say in class.txt").write_text("mine")
+    (folder / f"{ZOE}.json").unlink()
+    assert mark(folder).remarks.tolist() == ["nothing handed in", ""]
+    assert {path.stem for path in (folder / "feedback").iterdir()} == {"ben_lee", "to say in class"}
 
 
 def test_the_last_saved_counts_and_not_the_last_copied(folder):
@@ -173,7 +230,9 @@ def test_no_file_is_passed_over_in_silence(folder):
     hand_in(folder, ZOE, "students/ben_lee/handed_in.json")
     (folder / "handed_in (2).json").write_text('{"case": "last year"}')
     (folder / "handed_in (3).json").write_bytes(b"\xff[")
+    (folder / "all.rar").write_bytes(b"Rar!")
     remarks = mark(folder).remarks
+    assert remarks["? all.rar"] == "no answers read from all.rar"
     assert remarks["ben_lee"] == f"handed_in.json answers {ZOE}'s case"
     assert "not in this key" in remarks["? handed_in (2).json"]
     assert "damaged" in remarks["? handed_in (3).json"]
@@ -187,17 +246,31 @@ def test_an_odd_answer_is_a_miss(folder, odd):
     assert mark(folder).loc[ZOE][:4].tolist() == ["miss"] * 4
 
 
-def test_the_first_releases_assignment_can_still_be_marked(tmp_path):
-    (tmp_path / "key.csv").write_text(
-        "student,seed,fault,right_fix,report_says\nben,3,,,\nann,4,,,"
-    )
-    (own := tmp_path / "students" / "ben").mkdir(parents=True)
-    shutil.copy(ROOT / "tests/released/9a933ae/leave_alone.json", own / "handed_in (1).json")
-    marks = mark(tmp_path)
-    assert marks["excess after"]["ben"] == marks["excess before"]["ben"] > 0
-    assert marks.note["ann"] == "nothing handed in"
+def test_an_assignment_that_9a933ae_set_gets_the_marks_that_it_gave(tmp_path):
+    shutil.unpack_archive(ROOT / "tests/released/9a933ae/assignment.zip", tmp_path / "class")
+    marks = mark(tmp_path / "class")
+    assert marks.loc["ben_lee"].to_dict() == {
+        "fault": "a shared lean of -1.46",
+        "right fix": "platt",
+        "excess before": 0.162,
+        "excess after": 0.0,
+        "used": "platt",
+        "note": "my diagnosis: ...",
+        "remarks": "",
+    }
+    assert marks.remarks[ZOE] == "nothing handed in"
+    (tmp_path / "class/students/ben_lee/handed_in.json").write_text("oops")
+    assert mark(tmp_path / "class").note["ben_lee"].startswith("handed_in.json is not")
     with pytest.raises(ValueError, match="older assignment"):
-        assign(tmp_path, "Cy")
+        assign(tmp_path / "class", "Cy")
+
+
+def test_an_assignment_that_a90165a_set_can_still_be_done_and_marked(tmp_path, do_the_sheet):
+    shutil.unpack_archive(ROOT / "tests/released/a90165a/assignment.zip", tmp_path)
+    as_it_gave = ["pass", "pass", "miss", "pass", 0.712, 0.33, 0.33, ""]
+    assert mark(tmp_path).loc[ZOE].tolist() == as_it_gave
+    do_the_sheet(tmp_path / "students" / ZOE, OWN_METHOD)
+    assert mark(tmp_path).loc[ZOE][:4].tolist() == ["blank", "pass", "blank", "pass"]
 
 
 def test_the_commands(tmp_path):

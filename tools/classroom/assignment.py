@@ -15,6 +15,7 @@ from tools.lessons.build import METADATA
 
 SHEET = Path(__file__).with_name("sheet.md")
 TABLES = ("labelled", "backlog", "later", "audit")
+HANDED_OUT = ("case.json", *(f"{name}.csv" for name in TABLES))
 KEY_COLUMNS = ["student", "seed", "planted"]
 
 

@@ -1,8 +1,6 @@
 """Mark what comes back, with lesson 16's own checks."""
 
-import json
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,73 +11,48 @@ from calib_helpers.exercises.capstone import HandedIn, Solved, solved_case
 from calib_helpers.exercises.lesson16 import EXERCISES, cost_table
 from tools.classroom.assignment import case_id, read_key
 from tools.classroom.mystery import mark_calibrator
+from tools.classroom.returned import Returned, returned_files
 from tools.classroom.roster import folder_name
 
 STEPS = {"fault": "16.1", "fix": "16.2", "change": "16.3", "decisions": "16.4"}
-
-
-@dataclass(frozen=True)
-class Returned:
-    """A handed-in file, what it says if it can be read, and whose folder it lies in, if any."""
-
-    path: Path
-    answers: dict[str, Any]
-    lies_with: str | None
+COLUMNS = [*STEPS, "doing nothing", "cost", "good solution", "remarks"]
 
 
 def mark(folder: Path) -> pd.DataFrame:
     """Return a row for each student, and write each one's feedback in feedback/."""
-    key, files = read_key(folder), _returned(folder)
-    if "right_fix" in key:
-        latest = {file.lies_with: file.path for file in files}
-        marks = {
-            s.student: mark_calibrator(int(s.seed), latest.get(s.student)) for s in key.itertuples()
-        }
-        return pd.DataFrame.from_dict(marks, orient="index").round(3)
-
-    cases = {s.student: solved_case(int(s.seed)) for s in key.itertuples()}
+    key, files = read_key(folder), returned_files(folder)
+    seeds = dict(zip(key.student, map(int, key.seed), strict=True))
+    is_older = "right_fix" in key
+    cases = {} if is_older else {name: solved_case(seed) for name, seed in seeds.items()}
     owners = {case_id(solved.case): name for name, solved in cases.items()}
-    owner_of = {file.path: owners.get(str(file.answers.get("case"))) for file in files}
-    (folder / "feedback").mkdir(exist_ok=True)
-    marks = {}
-    for name, solved in cases.items():
-        own = [file for file in files if owner_of[file.path] == name]
-        strays = [file for file in files if file.lies_with == name and file not in own]
-        remarks = [_fault_of(file, owner_of[file.path]) for file in strays]
+
+    def owner_of(file: Returned) -> str | None:
+        if is_older:  # a calibrator does not say whose it is
+            return file.lies_with if file.is_a_hand_in and file.lies_with in seeds else None
+        return owners.get(str(file.answers.get("case")))
+
+    marks, feedback = {}, {}
+    for name, seed in seeds.items():
+        own = [file for file in files if owner_of(file) == name]
+        strays = [file for file in files if file.lies_with == name and owner_of(file) != name]
         marks[name] = {}
-        if own:
-            marks[name], feedback = _judge(solved, own[-1].answers)
-            (folder / "feedback" / f"{folder_name(name)}.txt").write_text(feedback, "utf-8")
+        if is_older:
+            marks[name] = mark_calibrator(seed, own[-1].answers if own else None)
+        elif own:
+            marks[name], feedback[name] = _judge(cases[name], own[-1].answers)
+        remarks = [_fault_of(file, owner_of(file)) for file in strays if file.is_a_hand_in]
         if len(own) > 1:
             remarks.insert(0, f"marked {own[-1].path.name}, the last saved of {len(own)}")
+        if unread := [file.path.name for file in strays if not file.is_a_hand_in]:
+            more = f" and {len(unread) - 3} more" if unread[3:] else ""
+            remarks.append(f"no answers read from {', '.join(unread[:3])}{more}")
         marks[name]["remarks"] = "; ".join(remarks if own or strays else ["nothing handed in"])
     for file in files:
-        if file.lies_with not in cases and owner_of[file.path] is None:
-            marks[f"? {file.path.relative_to(folder)}"] = {"remarks": _fault_of(file, None)}
-    columns = [*STEPS, "doing nothing", "cost", "good solution", "remarks"]
-    return pd.DataFrame(marks.values(), index=list(marks), columns=columns).round(3)
-
-
-def _returned(folder: Path) -> list[Returned]:
-    """Return the files from first saved to last, whatever a browser or a mailbox renamed them."""
-    files = []
-    for path in sorted(folder.rglob("*")):
-        is_hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-        is_named = "handed_in" in folder_name(path.name) and ".json" in path.name.lower()
-        if is_named and path.is_file() and not is_hidden:
-            top, *below = path.relative_to(folder).parts
-            lies_with = folder_name(below[0]) if top == "students" and below[1:] else None
-            files.append(Returned(path, _answers_in(path), lies_with))
-    # Copying a file changes its own time, so that only breaks ties.
-    return sorted(files, key=lambda f: (str(f.answers.get("saved", "")), f.path.stat().st_mtime))
-
-
-def _answers_in(path: Path) -> dict[str, Any]:
-    try:
-        answers = json.loads(path.read_bytes())
-    except (ValueError, RecursionError):
-        return {}
-    return answers if isinstance(answers, dict) else {}
+        if file.lies_with not in seeds and owner_of(file) is None:
+            marks[f"? {file.path}"] = {"remarks": _fault_of(file, None)}
+    _write_feedback(folder / "feedback", feedback)
+    table = pd.DataFrame(marks.values(), index=list(marks), columns=None if is_older else COLUMNS)
+    return table.round(3)
 
 
 def _fault_of(file: Returned, owner: str | None) -> str:
@@ -87,7 +60,18 @@ def _fault_of(file: Returned, owner: str | None) -> str:
         return f"{file.path.name} answers {owner}'s case"
     if "case" in file.answers:
         return f"{file.path.name} answers a case that is not in this key"
-    return f"{file.path.name} is damaged, or was not written by the notebook"
+    if file.is_named_for_it and not file.answers:
+        return f"{file.path.name} is damaged, or was not written by the notebook"
+    return f"no answers read from {file.path.name}"
+
+
+def _write_feedback(folder: Path, feedback: dict[str, str]) -> None:
+    for path in folder.glob("*.txt"):
+        if path.read_bytes().split()[:1] == [b"FAULT"]:  # an earlier marking's, and not a note
+            path.unlink()
+    for name, text in feedback.items():
+        folder.mkdir(exist_ok=True)
+        (folder / f"{folder_name(name)}.txt").write_text(text, "utf-8")
 
 
 def _judge(solved: Solved, answers: dict[str, Any]) -> tuple[dict[str, Any], str]:

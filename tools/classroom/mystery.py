@@ -1,5 +1,7 @@
 """The first release's assignment, kept so that one which was handed out can still be marked."""
 
+import json
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -49,18 +51,20 @@ def mystery_model(seed: int) -> Mystery:
     return Mystery(rows[:N_LABELLED], hidden, fault, right_fix)
 
 
-def mark_calibrator(seed: int, path: Path | None) -> dict[str, Any]:
+def mark_calibrator(seed: int, saved: dict[str, Any] | None) -> dict[str, Any]:
     """Score a handed-in calibrator by its log loss in excess of the true probabilities'."""
     model = mystery_model(seed)
     rows, best = model.hidden, log_loss(model.hidden.label, model.hidden.honest)
     marks = {"fault": model.fault, "right fix": model.right_fix}
     marks["excess before"] = log_loss(rows.label, rows.p) - best
-    if path is None:
-        return marks | {"note": "nothing handed in"}
+    if saved is None:
+        return marks
     try:
-        calibrator = load_calibrator(path)
+        with tempfile.TemporaryDirectory() as folder:  # it may have come in a zip
+            (path := Path(folder, "handed_in.json")).write_text(json.dumps(saved))
+            calibrator = load_calibrator(path)
         with caught_warnings():
             excess = log_loss(rows.label, calibrator.predict(rows)) - best
-    except (ValueError, OSError) as error:
-        return marks | {"note": str(error)}
+    except ValueError as error:
+        return marks | {"note": str(error).replace(str(path), path.name)}
     return marks | {"excess after": excess, "used": calibrator.method, "note": calibrator.note}
