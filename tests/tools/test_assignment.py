@@ -15,16 +15,14 @@ import pytest
 from calib_helpers.exercises.capstone import CHANGES, FAULTS, KINDS, solved_case
 from tools.classroom.assignment import case_id, read_key, set_assignment
 from tools.classroom.marks import mark
-from tools.classroom.roster import read_names
+from tools.classroom.roster import folder_name, read_names
 from tools.lessons.build import ROOT
 
 ZOE, NAMES = "zoë_müller", ["zoë_müller", "ben_lee"]
 
 
 def assign(folder, *names):
-    roster = folder.parent / "roster.txt"
-    roster.write_text("\n".join(names), encoding="utf-8")
-    return set_assignment(roster, folder, "a secret")
+    return set_assignment([*map(folder_name, names)], folder, "a secret")
 
 
 @pytest.fixture
@@ -112,8 +110,11 @@ def test_a_word_that_the_sheet_accepts_is_marked(folder, do_the_sheet):
         ("Zoë Müller\n\nBen Lee", "utf-8"),
         (unicodedata.normalize("NFD", "Zoë Müller\nBen Lee\n"), "utf-8"),
         ("Name\r\nZoë Müller\r\nBen Lee\r\n", "utf-8-sig"),
-        ("Zoë Müller,,\r\nBen Lee,,\r\n,,\r\n", "cp1252"),
-        ('"Zoë, Müller"\r"Ben, Lee"\r', "cp1252"),
+        ("Student list\nStudent\nZoë Müller\nBen Lee", "utf-8"),
+        ("Name,,\r\nZoë Müller,,\r\nBen Lee,,\r\n,,\r\n", "cp1252"),
+        ('"Last Name, First Name",Email\r"Zoë, Müller",z@x.org\r"Ben, Lee",b@x.org\r', "cp1252"),
+        ("Students,\nStudent First Name,Student Last Name\nZoë,Müller\nBen,Lee", "utf-8"),
+        ("Calibration, spring\n\nEmail;Name\nz@x.org;Zoë, Müller\nb@x.org;Ben, Lee", "utf-8"),
         ("Spring class;;\r\nID;First name;LAST NAME\r\n1;Zoë;Müller\r\n2;Ben;Lee\r\n", "cp1252"),
         ("Student\tE-mail\r\nZoë Müller\tz@example.org\r\nBen Lee\t\r\n", "utf-16"),
     ],
@@ -123,15 +124,38 @@ def test_a_roster_as_it_is_really_saved(text, encoding, tmp_path):
     assert read_names(tmp_path / "roster.csv") == NAMES
 
 
+@pytest.mark.parametrize(
+    "text, columns",
+    [
+        ("Courriel;Prénom;Nom\nz@x.org;Zoë;Müller\nb@x.org;Ben;Lee", ["prénom", "NOM"]),
+        ("Students\nPrénom;Nom\nZoë;Müller\nBen;Lee", ["Prénom", "Nom"]),
+        ("Élève\nZoë Müller\nBen Lee", ["Élève"]),
+        ("Spring 2026\nÉlève\nZoë Müller\nBen Lee", ["Élève"]),
+        ("Name,Student\nStatistics,Zoë Müller\nPhysics,Ben Lee", ["Student"]),
+        ("First name,Name\nZoë,Müller\nBen,Lee", ["First name", "Name"]),
+        ("Student,Élève\nz@x.org,Zoë Müller\nb@x.org,Ben Lee", ["Élève"]),
+        ("Student,Élève\n1041,Zoë Müller\n1042,Ben Lee", ["Élève"]),
+    ],
+)
+def test_a_roster_that_is_not_plain_is_asked_for_its_column(text, columns, tmp_path):
+    (tmp_path / "roster.csv").write_text(text, encoding="utf-8")
+    with pytest.raises(ValueError, match="--column"):
+        read_names(tmp_path / "roster.csv")
+    assert read_names(tmp_path / "roster.csv", columns) == NAMES
+
+
 def test_a_roster_in_a_workbook(tmp_path):
     roster = pd.DataFrame({"ID": [1, 2, 3], "Full name": ["Zoë Müller", "Ben Lee", "NA"]})
     roster.to_excel(tmp_path / "roster.xlsx", index=False)
     assert read_names(tmp_path / "roster.xlsx") == [*NAMES, "na"]
+    (tmp_path / "cut.xlsx").write_bytes((tmp_path / "roster.xlsx").read_bytes()[:2000])
+    with pytest.raises(ValueError, match="damaged"):
+        read_names(tmp_path / "cut.xlsx")
 
 
 def test_a_name_keeps_its_accents_and_is_no_path_or_formula(tmp_path):
-    (tmp_path / "roster.txt").write_text("रिया\nरीया\n=1+1\n../Ben", encoding="utf-8")
-    assert read_names(tmp_path / "roster.txt") == ["रिया", "रीया", "1_1", "ben"]
+    (tmp_path / "roster.txt").write_text("रिया\nरीया\n=A1+1\n../Ben", encoding="utf-8")
+    assert read_names(tmp_path / "roster.txt") == ["रिया", "रीया", "a1_1", "ben"]
 
 
 @pytest.mark.parametrize(
@@ -142,6 +166,8 @@ def test_a_name_keeps_its_accents_and_is_no_path_or_formula(tmp_path):
         ("roster.csv", "Name,ID\nBen,1\n,2", "Student 2 .* has no name"),
         ("roster.csv", "Name\n", "holds no names"),
         ("roster.xlsx", "Ben", "Excel"),
+        ("roster.csv", "Müller,Zoë\nLee,Ben", 'put "Name" above'),
+        ("roster.csv", "Name\nMüller, Zoë\nLee, Ben", "wider than its header"),
     ],
 )
 def test_a_roster_that_would_miss_someone_is_refused(name, text, message, tmp_path):

@@ -1,6 +1,7 @@
 """The students' copy, and the instructor's guide."""
 
 import re
+import shutil
 import subprocess
 import sys
 
@@ -87,8 +88,24 @@ def test_the_instructors_work_stays_out_of_the_students_copy(work, tmp_path, mon
     assert "MINE" in (own / clean.name).read_text(encoding="utf-8")
 
 
+def test_notes_kept_among_the_docs_stay_out_of_the_students_copy(tmp_path, monkeypatch):
+    docs = shutil.copytree(ROOT / "docs", tmp_path / "clone" / "docs")
+    (docs / "grades.md").write_text("mine")
+    monkeypatch.setattr("calib_helpers.cli.course.COURSE", docs.parent)
+    monkeypatch.setattr(students, "SOURCES", SOURCES[:1])
+    students.write_copy(tmp_path / "copy")
+    copied = {path.name for path in (tmp_path / "copy" / "docs").iterdir()}
+    assert "glossary.md" in copied and not copied & {"grades.md", "teaching.md"}
+
+
 @pytest.mark.parametrize(
-    "title, minutes", [("90 minutes", 90), ("Three hours", 180), ("A day", 480)]
+    "title, minutes",
+    [
+        ("90 minutes", 90),
+        ("Three hours", 180),
+        ("A day", 480),
+        ("Half a day on written answers", 240),
+    ],
 )
 def test_a_timetable_adds_up(title, minutes):
     table = GUIDE.split(f"### {title}\n")[1].split("\n#")[0]
@@ -99,6 +116,8 @@ def test_a_timetable_adds_up(title, minutes):
 
 
 SLOTS = re.findall(r'^\| [\d:]+ \| (\d+) \| (\d\d(?:, \d\d)*)(?:, up to "(.+)")? \|$', GUIDE, re.M)
+ELECTIVES = dict(re.findall(r"^\| (\d\d) · [^|]+ \| (\d+) \|", GUIDE, re.M))
+SLOTS += [(minutes, number, "") for number, minutes in ELECTIVES.items()]
 
 
 @pytest.mark.parametrize("allowed, numbers, heading", SLOTS)

@@ -4,8 +4,10 @@ import argparse
 import sys
 from pathlib import Path
 
+from calib_helpers._options import as_flags
 from tools.classroom.assignment import set_assignment
 from tools.classroom.marks import mark
+from tools.classroom.roster import read_names
 from tools.classroom.students import write_copy
 
 parser = argparse.ArgumentParser(prog="python -m tools.classroom", description=__doc__)
@@ -19,15 +21,22 @@ assign = commands.add_parser("assign", help="give each student a capstone case, 
 assign.add_argument("roster", type=Path, help="a text, CSV or Excel file with one student a row")
 assign.add_argument("folder", type=Path, help="a new folder, or the same again to add students")
 assign.add_argument("--secret", required=True, help="any phrase; with a name, it makes the seed")
-assign.set_defaults(run=lambda given: set_assignment(given.roster, given.folder, given.secret))
+assign.add_argument("--column", action="append", default=[], help="the names' heading; may repeat")
+assign.add_argument("--sheet", help="which of a workbook's sheets")
+assign.set_defaults(
+    run=lambda given: set_assignment(
+        read_names(given.roster, given.column, given.sheet), given.folder, given.secret
+    )
+)
 
-marking = commands.add_parser("mark", help="score each student's handed_in.json")
+marking = commands.add_parser("mark", help="score the answers that came back")
 marking.add_argument("folder", type=Path, help="the folder that assign wrote")
 marking.set_defaults(run=lambda given: mark(given.folder).to_string(na_rep=""))
 
 arguments = parser.parse_args()
 sys.stdout.reconfigure(errors="backslashreplace")  # not every console has every name's letters
 try:
-    print(arguments.run(arguments))
+    with as_flags():
+        print(arguments.run(arguments))
 except (ValueError, OSError) as error:
     parser.exit(1, f"{error}\n")

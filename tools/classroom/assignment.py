@@ -8,9 +8,11 @@ import jupytext
 import nbformat
 import pandas as pd
 
+from calib_helpers._formats.files import whole_file
 from calib_helpers.exercises import capstone_case
 from calib_helpers.exercises.capstone import Case
-from tools.classroom.roster import folder_name, read_names, read_rows
+from calib_helpers.readers.sources import open_cells
+from tools.classroom.roster import folder_name
 from tools.lessons.build import METADATA
 
 SHEET = Path(__file__).with_name("sheet.md")
@@ -19,9 +21,9 @@ HANDED_OUT = ("case.json", *(f"{name}.csv" for name in TABLES))
 KEY_COLUMNS = ["student", "seed", "planted"]
 
 
-def set_assignment(roster: Path, folder: Path, secret: str) -> str:
+def set_assignment(names: list[str], folder: Path, secret: str) -> str:
     """Write key.csv, and a folder for each student. Those who have one already are left alone."""
-    names, path = read_names(roster), folder / "key.csv"
+    path = folder / "key.csv"
     key = read_key(folder) if path.exists() else pd.DataFrame(columns=KEY_COLUMNS)
     if "right_fix" in key:
         raise ValueError(f"{folder} is the older assignment, which can only be marked now.")
@@ -32,7 +34,8 @@ def set_assignment(roster: Path, folder: Path, secret: str) -> str:
             planted = capstone_case(seed).planted
             key.loc[len(key), KEY_COLUMNS] = name, str(seed), planted
     (folder / "students").mkdir(parents=True, exist_ok=True)
-    key.to_csv(path, index=False, encoding="utf-8-sig")
+    with whole_file(path) as file:
+        file.write(key.to_csv(index=False).encode("utf-8-sig"))
     handed_out = {folder_name(own.name) for own in (folder / "students").iterdir()}
     new = key[key.student.isin(names) & ~key.student.isin(handed_out)]
     for name, seed in zip(new.student, new.seed, strict=True):
@@ -45,9 +48,9 @@ def set_assignment(roster: Path, folder: Path, secret: str) -> str:
 
 def read_key(folder: Path) -> pd.DataFrame:
     """Return key.csv as text, with any columns that the instructor has added."""
-    header, *rows = read_rows(folder / "key.csv") or [[]]
-    key = pd.DataFrame(rows, columns=header, dtype=object)
-    if not ({"student", "seed"} <= set(header) and all(map(str.isdecimal, key.seed))):
+    cells = open_cells(folder / "key.csv", KEY_COLUMNS, None)
+    key = cells.frame.reset_index(drop=True)
+    if not ({"student", "seed"} <= set(key) and all(map(str.isdecimal, key.seed))):
         raise ValueError(f"{folder / 'key.csv'} needs a student and a whole seed on every row.")
     return key
 

@@ -6,17 +6,11 @@ from pathlib import Path
 
 import nbformat
 
-from tools.lessons.build import (
-    METADATA,
-    ROOT,
-    SOURCES,
-    build,
-    tag_of,
-)
+from calib_helpers.cli.course import with_linked_files
+from tools.lessons.build import METADATA, ROOT, SOURCES, build, tag_of
 from tools.lessons.saved import as_built
 
 COPIED = ("LICENSE", "pyproject.toml", "environment.yml", "tools/jupyter_extension.json")
-FOR_INSTRUCTORS = ("teaching.md", "changing-a-lesson.md")
 FOLDED = re.compile(r"<details>.*?</details>(<br>)?\s*", re.DOTALL)
 README = """# Calibrating language-model probabilities
 
@@ -34,16 +28,17 @@ def write_copy(folder: Path) -> str:
     worked_in = [source for source, notebook in lessons.items() if notebook is None]
     lessons |= {source: build(source, log=lambda _: None) for source in worked_in}
 
-    left_out = shutil.ignore_patterns("__pycache__", ".*", "*.ipynb", *FOR_INSTRUCTORS)
-    for name in ("calib_helpers", "docs"):
-        shutil.copytree(ROOT / name, folder / name, ignore=left_out)
-    for name in ("tools", "notebooks"):
-        (folder / name).mkdir()
-    for name in COPIED:
-        shutil.copy(ROOT / name, folder / name)
-    (folder / "README.md").write_text(README, encoding="utf-8")
-    for source, notebook in lessons.items():
-        nbformat.write(without_answers(notebook), folder / "notebooks" / f"{source.stem}.ipynb")
+    notebooks = {
+        f"notebooks/{source.stem}.ipynb": nbformat.writes(without_answers(notebook)).encode()
+        for source, notebook in lessons.items()
+    }
+    left_out = shutil.ignore_patterns("__pycache__", ".*", "*.ipynb")
+    shutil.copytree(ROOT / "calib_helpers", folder / "calib_helpers", ignore=left_out)
+    # Of docs/, only what the lessons lead to: not the guide with its answers, nor anyone's notes.
+    files = with_linked_files(notebooks) | {name: (ROOT / name).read_bytes() for name in COPIED}
+    for name, content in (files | {"README.md": README.encode()}).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
     rebuilt = [f"Your changes to {source.stem}.ipynb were left out." for source in worked_in]
     return "\n".join([*rebuilt, f"Wrote the students' copy to {folder}"])
 
