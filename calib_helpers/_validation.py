@@ -151,6 +151,14 @@ def as_groups(values: ArrayLike, name: str, n_rows: int) -> tuple[list[str], Int
     return list(code_of), np.fromiter(map(code_of.__getitem__, texts), np.intp, n_rows)
 
 
+def scenario_codes(scenario: ArrayLike | None, n_rows: int, fewest: int = 2) -> Integers:
+    """Number the scenarios from 0. Without any, each row is a scenario of its own."""
+    codes = np.arange(n_rows) if scenario is None else as_groups(scenario, "scenario", n_rows)[1]
+    if codes.max() + 1 < fewest:
+        raise ValueError("An interval needs at least two scenarios, and there is only one.")
+    return codes
+
+
 def same_length(**columns: Sized) -> None:
     """Refuse columns of unequal length."""
     if len({len(column) for column in columns.values()}) > 1:

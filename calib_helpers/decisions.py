@@ -13,6 +13,8 @@ from calib_helpers.odds import logit, sigmoid
 def cost_threshold(*, false_yes: float, false_no: float) -> float:
     """Return the P(yes) above which saying yes is cheaper on average.
 
+    Built in lesson 05.
+
     Examples
     --------
     >>> cost_threshold(false_yes=9, false_no=1)
@@ -26,7 +28,7 @@ def abstention_band(*, false_yes: float, false_no: float, abstain: float) -> tup
     """Return the P(yes) values (low, high] between which abstaining is the cheapest action.
 
     Say no up to ``low`` and yes above ``high``. If abstaining never pays, both are the cost
-    threshold.
+    threshold. Built in lesson 05.
 
     Examples
     --------
@@ -49,7 +51,7 @@ def decision_cost(
     """Return the mean cost per case of taking the probabilities at their word.
 
     Each case gets the action that :func:`cost_threshold` recommends, or
-    :func:`abstention_band` if abstaining has a price. A right answer is free.
+    :func:`abstention_band` if abstaining has a price. A right answer is free. Built in lesson 05.
 
     Examples
     --------
@@ -68,7 +70,7 @@ def shift_base_rate(p: ArrayLike, *, old: float, new: float) -> Floats:
     """Return P(yes) after the share of yeses has moved from ``old`` to ``new``.
 
     This holds if ``p`` was calibrated at the old share and nothing else has changed: yes
-    cases still look like yes cases did, and no cases like no cases.
+    cases still look like yes cases did, and no cases like no cases. Built in lesson 05.
 
     Examples
     --------

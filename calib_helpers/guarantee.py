@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betainc
 
 from calib_helpers._validation import Floats, Integers, as_groups, labelled_probabilities, share
+from calib_helpers.intervals import chance_of_as_many
 
 STEPS_PER_DOUBLING = 8  # finer steps end nearer the best threshold, but give more chances to fail
 
@@ -114,11 +114,6 @@ def running_evidence(scenario: Integers) -> Floats:
     n_before = np.empty(len(order))
     n_before[order] = np.arange(len(order)) - scenario[order].searchsorted(scenario[order])
     return np.arange(1.0, len(order) + 1) ** 2 / np.cumsum(2 * n_before + 1)
-
-
-def chance_of_as_many(seen: float, n_rows: float, true: float) -> float:
-    """Return how often a share of ``seen`` or more turns up, where the real share is ``true``."""
-    return float(betainc(seen * n_rows, (1 - seen) * n_rows + 1, true)) if seen else 1.0
 
 
 def fewest_rows(precision: float, confidence: float) -> int:

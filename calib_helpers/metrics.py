@@ -6,11 +6,17 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from calib_helpers._validation import Floats, Integers, labelled_probabilities, positive_integer
+from calib_helpers._validation import (
+    Floats,
+    Integers,
+    labelled_probabilities,
+    positive_integer,
+    scenario_codes,
+)
+from calib_helpers.intervals import lowest_share, mean_of
 from calib_helpers.odds import CLIP
 
 Strategy = Literal["uniform", "quantile"]
-Z_95 = 1.959964  # a normal variable falls within this many standard deviations 95% of the time
 MOST_BINS = 1_000_000
 ON_EDGE = 1e-7  # rounding, as in float32's 0.6 or in 1 - 0.7, must not carry a value over an edge
 
@@ -29,9 +35,7 @@ class ReliabilityCurve:
 def accuracy(y_true: ArrayLike, y_prob: ArrayLike) -> float:
     """Return the share of right answers, where the answer is yes if P(yes) is above 0.5.
 
-    See Also
-    --------
-    brier, log_loss : Scores of the probabilities, and not only of the answers.
+    Built in lesson 02.
 
     Examples
     --------
@@ -44,6 +48,8 @@ def accuracy(y_true: ArrayLike, y_prob: ArrayLike) -> float:
 
 def brier(y_true: ArrayLike, y_prob: ArrayLike) -> float:
     """Return the mean squared gap between P(yes) and the label. Always saying 0.5 scores 0.25.
+
+    Built in lesson 02.
 
     See Also
     --------
@@ -65,7 +71,7 @@ def brier(y_true: ArrayLike, y_prob: ArrayLike) -> float:
 def log_loss(y_true: ArrayLike, y_prob: ArrayLike) -> float:
     """Return the mean of -log(probability given to the true answer).
 
-    That probability counts as at least 1e-6, so one row costs at most 13.8.
+    That probability counts as at least 1e-6, so one row costs at most 13.8. Built in lesson 02.
 
     See Also
     --------
@@ -77,13 +83,9 @@ def log_loss(y_true: ArrayLike, y_prob: ArrayLike) -> float:
     >>> round(log_loss([1, 0], [0.5, 0.5]), 3)
     0.693
     """
-    return float(np.mean(row_losses(*labelled_probabilities(y_true, y_prob))))
-
-
-def row_losses(y: Floats, p: Floats) -> Floats:
-    """Return each row's log loss."""
+    y, p = labelled_probabilities(y_true, y_prob)
     given_to_truth = np.where(y == 1, p, 1 - p)
-    return np.asarray(-np.log(np.maximum(given_to_truth, CLIP)))
+    return float(np.mean(-np.log(np.maximum(given_to_truth, CLIP))))
 
 
 def ece(
@@ -93,7 +95,7 @@ def ece(
 
     It is the gap between mean probability and share of yeses in each bin, averaged with the
     bins' counts as weights. Read it beside :func:`ece_noise_floor`. For the top-label ECE,
-    call ``ece(*top_label(y_true, y_prob))``.
+    call ``ece(*top_label(y_true, y_prob))``. Built in lesson 02.
 
     Parameters
     ----------
@@ -132,6 +134,7 @@ def top_label(y_true: ArrayLike, y_prob: ArrayLike) -> tuple[Floats, Floats]:
     """Return whether each answer was right, and the confidence in it, max(p, 1 - p).
 
     The pair can stand in for ``y_true, y_prob`` in :func:`ece` or a reliability diagram.
+    Built in lesson 02.
 
     Examples
     --------
@@ -143,15 +146,23 @@ def top_label(y_true: ArrayLike, y_prob: ArrayLike) -> tuple[Floats, Floats]:
 
 
 def reliability_curve(
-    y_true: ArrayLike, y_prob: ArrayLike, *, n_bins: int = 15, strategy: Strategy = "uniform"
+    y_true: ArrayLike,
+    y_prob: ArrayLike,
+    *,
+    n_bins: int = 15,
+    strategy: Strategy = "uniform",
+    scenario: ArrayLike | None = None,
 ) -> ReliabilityCurve:
     """Return the points of a reliability diagram, binned as in :func:`ece`.
+
+    Built in lesson 02.
 
     Returns
     -------
     ReliabilityCurve
         With arrays ``mean_prob``, ``yes_rate``, ``count``, and ``low`` and ``high``: the 95%
-        Wilson interval of ``yes_rate``, which treats rows as independent. Empty bins are left out.
+        interval of ``yes_rate``. It is the exact binomial one, unless rows share a ``scenario``.
+        Empty bins are left out.
 
     See Also
     --------
@@ -170,7 +181,12 @@ def reliability_curve(
     count = count[used]
     mean_prob = np.bincount(bins, weights=p)[used] / count
     yes_rate = np.bincount(bins, weights=y)[used] / count
-    return ReliabilityCurve(mean_prob, yes_rate, count, *wilson_interval(yes_rate, count))
+    low, high = lowest_share(yes_rate, count, 0.025), 1 - lowest_share(1 - yes_rate, count, 0.025)
+    if (groups := scenario_codes(scenario, len(y), fewest=1)).max() + 1 < len(y):
+        in_bins = (bins == number for number in np.flatnonzero(used))
+        ends = np.array([mean_of(y[rows], groups[rows], (0, 1)).interval() for rows in in_bins])
+        low, high = np.fmax(ends[:, 0], 0), np.fmin(ends[:, 1], 1)
+    return ReliabilityCurve(mean_prob, yes_rate, count, low, high)
 
 
 def assign_bins(p: Floats, n_bins: int, strategy: Strategy) -> Integers:
@@ -198,11 +214,3 @@ def check_n_bins(n_bins: int) -> None:
 def binned_gap(bins: Integers, errors: Floats) -> float:
     """Return :func:`ece` faster, from p - y: count times mean gap is the sum of a bin's errors."""
     return float(np.abs(np.bincount(bins, weights=errors)).sum() / len(errors))
-
-
-def wilson_interval(rate: Floats, count: Integers) -> tuple[Floats, Floats]:
-    """Return a 95% interval for a share, which stays wide when a small bin is all yes or no."""
-    pull = Z_95**2 / count
-    centre = (rate + pull / 2) / (1 + pull)
-    half_width = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
-    return np.clip(centre - half_width, 0, rate), np.clip(centre + half_width, rate, 1)

@@ -1,23 +1,26 @@
 """Ask how much of a score is luck."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import ndtri, stdtrit
 
 from calib_helpers._validation import (
     Floats,
     Integers,
     as_column,
-    as_groups,
     as_probabilities,
     labelled_probabilities,
     positive_integer,
+    scenario_codes,
 )
-from calib_helpers.metrics import Strategy, assign_bins
+from calib_helpers.intervals import UNSEEN_ROWS, mean_gap
+from calib_helpers.metrics import Strategy, assign_bins, binned_gap
 
 RandomState = int | np.random.Generator | None
+N_REVERSED = 40  # rows whose labels are reversed, one at a time, to see what an error would do
 
 
 @dataclass(frozen=True)
@@ -48,13 +51,15 @@ def ece_noise_floor(
     *,
     n_bins: int = 15,
     strategy: Strategy = "uniform",
+    scenario: ArrayLike | None = None,
     n_draws: int = 1000,
     random_state: RandomState = 0,
 ) -> NoiseFloor:
     """Return the ECE that these probabilities would score if they were exactly right.
 
-    Labels are redrawn from the probabilities themselves, each row on its own, ``n_draws``
-    times. Use the same ``n_bins`` and ``strategy`` as for the ECE being judged.
+    Labels are redrawn from the probabilities themselves, ``n_draws`` times. Rows of one
+    ``scenario`` share their luck, which is the most that they can have in common. Use the same
+    ``n_bins`` and ``strategy`` as for the ECE being judged. Built in lesson 02.
 
     Returns
     -------
@@ -66,13 +71,10 @@ def ece_noise_floor(
     >>> round(ece_noise_floor(np.linspace(0, 1, 1000)).mean, 2)
     0.04
     """
-    p = np.sort(as_probabilities(as_column(y_prob, "y_prob"), "y_prob"))
-    positive_integer(n_draws, "n_draws")
-    # The rows are sorted, so each bin is one stretch of them, which is quicker to add up.
-    _, starts = np.unique(assign_bins(p, n_bins, strategy), return_index=True)
-    rng, expected = np.random.default_rng(random_state), np.add.reduceat(p, starts)
-    yeses = (np.add.reduceat(rng.random(len(p)) < p, starts, dtype=int) for _ in range(n_draws))
-    draws = [np.abs(expected - seen).sum() / len(p) for seen in yeses]
+    p = as_probabilities(as_column(y_prob, "y_prob"), "y_prob")
+    order, groups = np.argsort(p), scenario_codes(scenario, len(p), fewest=1)
+    p, bins = p[order], assign_bins(p[order], n_bins, strategy)
+    draws = [binned_gap(bins, p - y) for y in redrawn(p, groups[order], n_draws, random_state)]
     return NoiseFloor(float(np.mean(draws)), float(np.quantile(draws, 0.95)))
 
 
@@ -90,6 +92,10 @@ def paired_bootstrap(
 
     Both sets of probabilities are scored on the same resampled rows. The interval covers the
     luck of which rows were used to judge, not the luck of which were used to fit.
+
+    No resample can hold an error that the sample lacks. So the interval is widened by what a few
+    reversed labels would do, which matters only where errors or scenarios are few.
+    Built in lesson 03.
 
     Parameters
     ----------
@@ -109,30 +115,51 @@ def paired_bootstrap(
     Examples
     --------
     >>> from calib_helpers import brier
-    >>> paired_bootstrap([1, 0], [0.5, 0.5], [0.9, 0.1], metric=brier)
-    -0.240 (95% interval -0.240 to -0.240)
+    >>> paired_bootstrap([1, 0] * 50, [0.5, 0.5] * 50, [0.9, 0.1] * 50, metric=brier)
+    -0.240 (95% interval -0.240 to -0.208)
     """
     y, old = labelled_probabilities(y_true, before, "before")
     _, new = labelled_probabilities(y_true, after, "after")
+    rows, groups = np.arange(len(y)), scenario_codes(scenario, len(y))
+
+    def change(labels: Floats, chosen: Integers) -> float:
+        return metric(labels, new[chosen]) - metric(labels, old[chosen])
+
+    resamples = (np.repeat(rows, times) for times in times_drawn(groups, n_resamples, random_state))
+    changes = [change(y[chosen], chosen) for chosen in resamples]
+    estimate = change(y, rows)
+    seen = np.abs(np.quantile(changes, [0.025, 0.975]) - estimate)
+
+    # What one more row would do, if it were one of these with its label reversed.
+    by_score = np.argsort(new - old, kind="stable")
+    tried = by_score[np.linspace(0, len(y) - 1, N_REVERSED).astype(int)]
+    moves = np.array([change(np.append(y, 1 - y[r]), np.append(rows, r)) for r in tried]) - estimate
+    unseen = [_typical(moves[moves < 0]), _typical(moves[moves > 0])]
+    n_groups, together = groups.max() + 1, mean_gap(y, new, groups).together
+    errors = np.hypot(seen / ndtri(0.975), UNSEEN_ROWS**0.5 * together * np.array(unseen))
+    down, up = stdtrit(n_groups - 1, 0.975) * errors * (n_groups / (n_groups - 1)) ** 0.5
+    return Interval(float(estimate), float(estimate - down), float(estimate + up))
+
+
+def times_drawn(
+    scenario: Integers, n_resamples: int, random_state: RandomState
+) -> Iterator[Integers]:
+    """Yield how often each row is in a resample of whole scenarios: the cluster bootstrap."""
     positive_integer(n_resamples, "n_resamples")
-    groups = scenario_codes(scenario, len(y))
-    rows, n_groups = np.arange(len(y)), groups.max() + 1
-    rng = np.random.default_rng(random_state)
-
-    def change(chosen: Integers) -> float:
-        return metric(y[chosen], new[chosen]) - metric(y[chosen], old[chosen])
-
-    changes = []
+    rng, n_groups = np.random.default_rng(random_state), scenario.max() + 1
     for _ in range(n_resamples):
-        times_drawn = np.bincount(rng.integers(n_groups, size=n_groups), minlength=n_groups)
-        changes.append(change(np.repeat(rows, times_drawn[groups])))
-    low, high = np.quantile(changes, [0.025, 0.975])
-    return Interval(float(change(rows)), float(low), float(high))
+        yield np.bincount(rng.integers(n_groups, size=n_groups), minlength=n_groups)[scenario]
 
 
-def scenario_codes(scenario: ArrayLike | None, n_rows: int) -> Integers:
-    """Number the scenarios from 0. Without any, each row is a scenario of its own."""
-    codes = np.arange(n_rows) if scenario is None else as_groups(scenario, "scenario", n_rows)[1]
-    if codes.max() == 0:
-        raise ValueError("Resampling needs at least two scenarios, and there is only one.")
-    return codes
+def redrawn(
+    p: Floats, scenario: Integers, n_draws: int, random_state: RandomState
+) -> Iterator[np.ndarray]:
+    """Yield labels for which ``p`` is exactly right. Rows of one scenario share their luck."""
+    positive_integer(n_draws, "n_draws")
+    rng, n_groups = np.random.default_rng(random_state), scenario.max() + 1
+    for _ in range(n_draws):
+        yield (rng.random(n_groups)[scenario] if n_groups < len(p) else rng.random(len(p))) < p
+
+
+def _typical(moves: Floats) -> float:
+    return float(np.sqrt(np.mean(moves**2))) if len(moves) else 0.0

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import logsumexp, softmax
 
 from calib_helpers._formats.files import Json, check_version, whole_file
-from calib_helpers.odds import sigmoid, yes_no_logit
+from calib_helpers.odds import sigmoid
 
 YES_NO, OPTIONS, TEXT = "calib-yes-no", "calib-options", "calib-text"
 VERSIONS = {YES_NO: 1, OPTIONS: 1, TEXT: 1}
@@ -47,7 +47,7 @@ def recording_table(path: Path) -> pd.DataFrame:
         for word in ("yes", "no"):
             tokens = header[f"{word}_tokens"]
             table[f"{word}_logits"] = [_by_token(tokens, row[f"{word}_logits"]) for row in rows]
-        table["z"] = yes_no_logit(yes, no)
+        table["z"] = logsumexp(yes, axis=1) - logsumexp(no, axis=1)
         table["p"] = sigmoid(table["z"])
         answers = np.hstack([yes, no])
     if header["format"] == OPTIONS:

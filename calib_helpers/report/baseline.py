@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from calib_helpers._validation import Floats, Integers
+from calib_helpers.intervals import Mean, mean_gap, mean_of
 from calib_helpers.odds import sigmoid
-from calib_helpers.report.means import Mean, mean_gap, mean_of
 
 Measures = dict[str, dict[str, Mean]]  # by test, and then by the part of the rows
 ALL, OTHER_KINDS = "all", "(new kinds)"
@@ -63,7 +63,7 @@ def measure(rows: Rows, centre: float, edges: list[float], kinds: list[str]) -> 
         found["kinds"] = {kind: mean_of(own * 1.0, scenario) for kind, own in members.items()}
     if y is not None:
         found["lean"] = {ALL: mean_gap(y, fixed, scenario)}
-        found["slope"] = {ALL: mean_gap(y, fixed, scenario, z - centre)}
+        found["slope"] = {ALL: mean_of((z - centre) * (fixed - y), scenario)}
         found["lean_by_kind"] = {
             kind: mean_gap(y[own], fixed[own], scenario[own])
             for kind, own in members.items()

@@ -15,10 +15,10 @@ from calib_helpers._formats.files import Json
 from calib_helpers._kinds import plain_name
 from calib_helpers._options import option
 from calib_helpers._validation import Floats, Integers, as_column, as_groups, as_probabilities
+from calib_helpers.intervals import Mean
 from calib_helpers.readers.table import event_of
 from calib_helpers.report.baseline import Baseline, Rows
 from calib_helpers.report.fixes import Fix, predict, unfitted
-from calib_helpers.report.means import Mean
 from calib_helpers.report.promise import Promise, confidence_of
 from calib_helpers.scaling.per_kind import PerKindScaling
 

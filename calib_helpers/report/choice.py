@@ -6,8 +6,8 @@ So each fix, from the most flexible down, has to beat the next simpler one by mo
 
 import numpy as np
 
-from calib_helpers._significance import likelihood_ratio_test
 from calib_helpers._validation import Floats
+from calib_helpers.intervals import likelihood_ratio_test
 from calib_helpers.metrics import log_loss
 from calib_helpers.odds import sigmoid
 from calib_helpers.report.fixes import Sample, held_out

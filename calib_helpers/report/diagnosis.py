@@ -5,7 +5,6 @@ import pandas as pd
 from scipy import special
 
 from calib_helpers._options import option
-from calib_helpers._significance import mean_with_interval
 from calib_helpers._validation import (
     Floats,
     as_groups,
@@ -13,8 +12,10 @@ from calib_helpers._validation import (
     labelled_probabilities,
     share,
 )
+from calib_helpers.intervals import loss_change
 from calib_helpers.lean import best_bias, lean_table
-from calib_helpers.metrics import brier, check_n_bins, ece, log_loss, row_losses
+from calib_helpers.metrics import brier, check_n_bins, ece, log_loss
+from calib_helpers.odds import logit_limit
 from calib_helpers.readers.table import event_of
 from calib_helpers.report.baseline import Rows, baseline_of
 from calib_helpers.report.calibrator import (
@@ -85,7 +86,7 @@ def diagnose(
             f"with {option('kind')}; one that marks rows which belong together goes in "
             f"{option('scenario')}."
         )
-    event, limit = event_of(table), _logit_limit(z)
+    event, limit = event_of(table), logit_limit(z)
     sample = Sample(np.clip(z, -limit, limit), y, kind_codes, scenario)
     rng = np.random.default_rng(random_state)
 
@@ -173,15 +174,6 @@ def _figures(
     }
 
 
-def _logit_limit(z: Floats) -> float:
-    """Read 0 and 1 as twice as sure as the surest other row: as 0.995, among hundredths.
-
-    At the usual clip of 1e-6, one wrong answer that was only rounded to 1 would call for a fix.
-    """
-    surest = np.abs(z[np.isfinite(z)]).max(initial=0)
-    return float(np.clip(-special.logit(special.expit(-surest) / 2), special.logit(0.99), 37))
-
-
 def _shortage(sample: Sample, needed: tuple[int, int, int]) -> str:
     """Return what there is too little of, or nothing."""
     n_ones = int(sample.y.sum())
@@ -211,8 +203,8 @@ def _cross_validate(sample: Sample, p: Floats, rng: np.random.Generator) -> dict
 def _score(sample: Sample, candidates: dict[str, Floats], n_bins: int) -> pd.DataFrame:
     y, rows = sample.y, {}
     for name, p in candidates.items():
-        gaps = row_losses(y, p) - row_losses(y, candidates["raw"])
-        interval = mean_with_interval(gaps, sample.scenario)
+        change = loss_change(y, candidates["raw"], p, sample.scenario)
+        interval = change.value, *change.interval()
         rows[name] = ece(y, p, n_bins=n_bins), brier(y, p), log_loss(y, p), *interval
     columns = ["ece", "brier", "log_loss", "change", "low", "high"]
     return pd.DataFrame.from_dict(rows, orient="index", columns=columns)

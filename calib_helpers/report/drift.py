@@ -8,11 +8,11 @@ from scipy.special import expit
 
 from calib_helpers._formats.files import Json
 from calib_helpers._validation import labelled_probabilities
-from calib_helpers.guarantee import chance_of_as_many, running_evidence
+from calib_helpers.guarantee import running_evidence
+from calib_helpers.intervals import Mean, chance_of_as_many
 from calib_helpers.report.baseline import ALL, OTHER_KINDS, Measures, Rows, measure
 from calib_helpers.report.calibrator import Calibrator, probabilities_and_logits
 from calib_helpers.report.diagnosis import MOST_KINDS
-from calib_helpers.report.means import Mean
 from calib_helpers.report.phrases import as_text, percent, percents
 from calib_helpers.report.promise import Promise, answers, confidence_of
 
@@ -150,10 +150,18 @@ def _compare(name: str, before: Measures, parts: dict[str, Mean], n_fitted: int)
         n_then = max(1, round(n_fitted * now.n_rows / n_now))
         then = before.get(name, {}).get(part, Mean(0.0, 0.0, n_then, n_then))
         is_sound = name in ON_LABELS and abs(now.value) <= now.error  # a change for the better
-        chance = 1.0 if is_sound else now.minus(then).chance_if_zero()
+        chance = 1.0 if is_sound else _difference(now, then).chance_if(0)
         tests.append(Test(part, then.value, now.value, chance))
     worst = min(tests, key=lambda test: test.p_value)
     return replace(worst, p_value=min(1.0, worst.p_value * len(tests)))
+
+
+def _difference(now: Mean, then: Mean) -> Mean:
+    # If nothing has changed they share one spread, and a small sample may understate it.
+    spread = max(mean.error * mean.n_rows**0.5 for mean in (now, then))
+    error = spread * (1 / now.n_rows + 1 / then.n_rows) ** 0.5
+    n_scenarios = min(now.n_scenarios, then.n_scenarios)
+    return replace(now, value=now.value - then.value, error=error, n_scenarios=n_scenarios)
 
 
 def _test_promise(

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from calib_helpers._validation import Floats, Integers
+from calib_helpers.intervals import mean_gap, mean_of
 from calib_helpers.metrics import assign_bins, top_label
 from calib_helpers.report.choice import LEVEL
 from calib_helpers.report.fixes import Sample
-from calib_helpers.report.means import mean_gap, mean_of
 
 CLEAR = 0.05  # the direction is named where a 95% interval leaves out 0
 FEWEST_ROWS, FEWEST_PER_LABEL = 30, 10  # in a kind, for its intervals to mean anything
@@ -59,7 +59,7 @@ class Faults:
 
 def is_clearly_off(y: Floats, p: Floats, scenario: Integers, level: float = LEVEL) -> bool:
     """Return whether the mean probability misses the share of 1s by more than luck."""
-    return mean_gap(y, p, scenario).chance_if_zero() < level
+    return mean_gap(y, p, scenario).chance_if(0) < level
 
 
 def find_faults(
@@ -88,7 +88,7 @@ def find_faults(
         else:
             example = _example("yes", y, p, fixed, lean, groups)
     agreement = mean_of((p - p.mean()) * (y - y.mean()), scenario)
-    is_backwards = np.ptp(p) > 0 and agreement.value < 0 and agreement.chance_if_zero() < LEVEL
+    is_backwards = np.ptp(p) > 0 and agreement.value < 0 and agreement.chance_if(0) < LEVEL
     return Faults(confidence, lean, bool(is_backwards), example, *_signal(kinds, sample, names))
 
 

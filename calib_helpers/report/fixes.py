@@ -70,10 +70,6 @@ def fit(name: str, z: Floats, y: Floats, kind: np.ndarray) -> Fix:
         return fix.fit(z, y, kind=kind)
     if fix is not None:
         fix.fit(z, y)
-    if isinstance(fix, IsotonicScaling):
-        # A step of exactly 0 or 1 claims more than this many labels can show.
-        doubt = 1 / (len(y) + 2)
-        fix.probabilities_ = np.clip(fix.probabilities_, doubt, 1 - doubt)
     return fix
 
 

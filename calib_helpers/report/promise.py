@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib_helpers._validation import Floats, Integers
-from calib_helpers.guarantee import Cuts, chance_of_as_many, cuts_of, laxest_to_pass
+from calib_helpers.guarantee import Cuts, cuts_of, laxest_to_pass
+from calib_helpers.intervals import chance_of_as_many
 
 CONFIDENCE = 0.95
 DECIMALS = 12  # so that a P(yes) of 0.07 ties with one of 0.93, which 1 - 0.07 does not

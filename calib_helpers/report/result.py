@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from calib_helpers._validation import Floats
-from calib_helpers.lean.bias import BestBias
+from calib_helpers.lean import BestBias
 from calib_helpers.report.calibrator import Calibrator
 from calib_helpers.report.faults import Faults
 from calib_helpers.report.promise import Outlook

@@ -1,70 +1,151 @@
-"""What the calibrators of one yes/no score share."""
+"""What the calibrators share.
 
-from typing import Literal, Self
+scikit-learn's estimator protocol is followed and not inherited: importing scikit-learn takes
+several times as long as importing this package.
+"""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
 from calib_helpers._validation import (
     Floats,
+    Integers,
     as_logits,
     as_numbers,
+    as_probabilities,
     as_vector,
     labelled_scores,
     several_classes,
-    warn,
 )
-from calib_helpers.odds import CLIP, logit
-from calib_helpers.scaling.estimator import Estimator
-
-__all__ = ["Estimator", "Scale", "YesNoCalibrator"]
+from calib_helpers.metrics import log_loss
+from calib_helpers.odds import CLIP, logit_limit
 
 Scale = Literal["probability", "logit"]
 
 
+class Estimator:
+    """Options go to ``__init__``; what ``fit`` learns ends in an underscore."""
+
+    predict: Callable[..., Floats]
+
+    def __init_subclass__(cls) -> None:
+        if "fit" in vars(cls):
+            cls.fit = _all_or_nothing(vars(cls)["fit"])  # type: ignore[attr-defined]
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the options this calibrator was made with; if ``deep``, an inner one's too."""
+        params = {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+        for name, value in list(params.items()):
+            if deep and hasattr(value, "get_params"):
+                params |= {f"{name}__{key}": own for key, own in value.get_params().items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        """Change options, and return the calibrator. ``calibrator__scale`` is an inner one's."""
+        for path in sorted(params):  # so an inner calibrator is set before its own options
+            if path not in self.get_params():
+                raise ValueError(f"{type(self).__name__} has no option {path!r}.")
+            name, _, inner = path.partition("__")
+            if inner:
+                getattr(self, name).set_params(**{inner: params[path]})
+            else:
+                setattr(self, name, params[path])
+        return self
+
+    def predict_proba(self, p: Any, **options: Any) -> Floats:
+        """Return what ``predict`` does as scikit-learn's scorers want it: P(no), then P(yes)."""
+        yes = self.predict(p, **options)
+        return np.column_stack([1 - yes, yes])
+
+    def score(self, p: Any, y: ArrayLike, **options: Any) -> float:
+        """Return minus the log loss of ``predict``, since a search takes the highest score."""
+        return -log_loss(y, self.predict(p, **options))
+
+    @property
+    def classes_(self) -> Integers:
+        """The label that each column of ``predict_proba`` is for."""
+        self._require_fitted()
+        return np.arange(getattr(self, "n_classes_", 2))
+
+    def __repr__(self) -> str:
+        options = (f"{name}={value!r}" for name, value in self.get_params(deep=False).items())
+        return f"{type(self).__name__}({', '.join(options)})"
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return bool(_learned(self))
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
+
+        # As a classifier, it gets folds that hold both labels, and scorers of probabilities.
+        return Tags(
+            estimator_type="classifier",
+            target_tags=TargetTags(required=True),
+            classifier_tags=ClassifierTags(),
+            input_tags=InputTags(one_d_array=True),
+        )
+
+    def _require_fitted(self) -> None:
+        if not _learned(self):
+            from sklearn.exceptions import NotFittedError  # a ValueError
+
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit first.")
+
+
+def _learned(estimator: Estimator) -> list[str]:
+    return [name for name in vars(estimator) if name.endswith("_") and not name.startswith("_")]
+
+
+def _all_or_nothing(fit: Callable[..., Any]) -> Callable[..., Any]:
+    """Make a fit that fails leave nothing behind, of itself or of an earlier fit."""
+
+    @functools.wraps(fit)
+    def guarded(self: Estimator, *arguments: Any, **options: Any) -> Any:
+        try:
+            return fit(self, *arguments, **options)
+        except BaseException:
+            for name in _learned(self):
+                delattr(self, name)
+            raise
+
+    return guarded
+
+
 class YesNoCalibrator(Estimator):
-    """One score in, one P(yes) out. Subclasses see only clean arrays of logits."""
+    """One score in, one P(yes) out. Probabilities become logits no larger than ``logit_limit_``."""
+
+    fit: Callable[..., Self]
+    logit_limit_: float
 
     def __init__(self, *, scale: Scale = "probability") -> None:
         self.scale = scale
 
-    def fit(self, p: ArrayLike, y: ArrayLike) -> Self:
-        """Learn from scores ``p`` and labels ``y`` (1 for yes), and return the calibrator."""
+    def _logits_and_labels(self, p: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
+        """Check the arguments of ``fit``, and settle how a 0 or a 1 is read."""
         labels, scores = labelled_scores(y, p, "y", "p")
-        z = self._to_logits(scores)
+        if self.scale == "probability":
+            z = special.logit(as_probabilities(scores, "p"))
+            # Without a 0 or a 1 among them there is no sign of rounding, and no cause to clip more.
+            self.logit_limit_ = max(
+                logit_limit(z), 0 if np.isinf(z).any() else -special.logit(CLIP)
+            )
+        z = self._logits(scores)
         several_classes(labels, "y", "Fitting needs both yeses and noes.")
-        self._fit(z, labels)
-        return self
+        return z, labels
 
-    def predict(self, p: ArrayLike) -> Floats:
-        """Return the calibrated P(yes) for each score."""
-        self._require_fitted()
-        return self._predict(self._to_logits(p))
-
-    def _to_logits(self, scores: ArrayLike) -> Floats:
-        scores = as_vector(as_numbers(scores, "p"))
+    def _logits(self, p: ArrayLike) -> Floats:
+        scores = as_vector(as_numbers(p, "p"))
         if self.scale == "logit":
             return as_logits(scores, "p")
         if self.scale != "probability":
             raise ValueError(f'scale must be "probability" or "logit", not {self.scale!r}.')
         if np.ndim(scores) > 1:
             raise ValueError(f"p must hold one P(yes) per row, but has shape {np.shape(scores)}.")
-        return logit(scores)
-
-    def _warn_if_saturated(self, z: Floats, y: Floats) -> None:
-        """A wrong 0 or 1 pulls on a fit as hard as our arbitrary clip lets it."""
-        if self.scale == "probability":
-            at_clip = np.flatnonzero(np.abs(z) >= logit(1 - CLIP) - 1e-6)
-            wrong = at_clip[(z[at_clip] > 0) != y[at_clip]]
-            if len(wrong):
-                warn(
-                    f"Saturated rows drive this fit: {len(wrong)} wrong answer(s) have p within "
-                    f"{CLIP:g} of 0 or 1, the first at position {wrong[0]}, so the result depends "
-                    'on that clip. If you have the logits, pass them with scale="logit".'
-                )
-
-    def _fit(self, z: Floats, y: Floats) -> None:
-        raise NotImplementedError
-
-    def _predict(self, z: Floats) -> Floats:
-        raise NotImplementedError
+        z: Floats = special.logit(as_probabilities(scores, "p"))
+        return z.clip(-self.logit_limit_, self.logit_limit_)

@@ -1,6 +1,9 @@
 """Isotonic regression of a yes/no probability."""
 
+from typing import Self
+
 import numpy as np
+from numpy.typing import ArrayLike
 
 from calib_helpers._validation import Floats, warn
 from calib_helpers.scaling.base import YesNoCalibrator
@@ -10,8 +13,8 @@ class IsotonicScaling(YesNoCalibrator):
     """Fit the best curve that never goes down, with scikit-learn's isotonic regression.
 
     On the fitted scores it is a staircase. Between two steps it follows a straight ramp, on the
-    logit scale, and scores past the last step get that step's value. The end steps are often
-    exactly 0 and 1, which log loss punishes.
+    logit scale, and scores past the last step get that step's value. No step comes nearer than
+    1 / (n + 2) to 0 or 1, since n labels cannot show more. Built in lesson 04.
 
     Parameters
     ----------
@@ -35,22 +38,28 @@ class IsotonicScaling(YesNoCalibrator):
     Examples
     --------
     >>> p = [0.6, 0.7, 0.8, 0.9]
-    >>> IsotonicScaling().fit(p, [0, 1, 0, 1]).predict(p).tolist()
-    [0.0, 0.5, 0.5, 1.0]
+    >>> IsotonicScaling().fit(p, [0, 1, 0, 1]).predict(p).round(2).tolist()
+    [0.17, 0.5, 0.5, 0.83]
     """
 
     logits_: Floats
     probabilities_: Floats
 
-    def _predict(self, z: Floats) -> Floats:
-        return np.interp(z, self.logits_, self.probabilities_)
-
-    def _fit(self, z: Floats, y: Floats) -> None:
+    def fit(self, p: ArrayLike, y: ArrayLike) -> Self:
+        """Sort the labels by score, and pool neighbours until their means never step down."""
         from sklearn.isotonic import IsotonicRegression  # slow to import, so only when needed
 
-        staircase = IsotonicRegression().fit(z, y)
-        self.logits_, self.probabilities_ = staircase.X_thresholds_, staircase.y_thresholds_
-        if np.ptp(self.probabilities_) == 0:
+        z, y = self._logits_and_labels(p, y)
+        staircase, doubt = IsotonicRegression().fit(z, y), 1 / (len(y) + 2)
+        self.logits_, steps = staircase.X_thresholds_, staircase.y_thresholds_
+        self.probabilities_ = np.clip(steps, doubt, 1 - doubt)
+        if np.ptp(steps) == 0:
             warn("The scores point the wrong way, or nowhere: the staircase has a single step.")
-        elif np.isin(self.probabilities_, (0, 1)).all():
-            warn("The data are separable, so the staircase claims certainty. Use more labels.")
+        elif np.isin(steps, (0, 1)).all():
+            warn("The data are separable, so the staircase is one leap. Use more labels.")
+        return self
+
+    def predict(self, p: ArrayLike) -> Floats:
+        """Return the calibrated P(yes) for each score."""
+        self._require_fitted()
+        return np.interp(self._logits(p), self.logits_, self.probabilities_)

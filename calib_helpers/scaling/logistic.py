@@ -32,10 +32,3 @@ def fit_logistic(features: Floats, targets: Floats) -> Floats:
         weights -= step
     warn(f"The fit had not converged after {MAX_STEPS} steps.")
     return weights
-
-
-def smoothed_targets(y: Floats) -> Floats:
-    """Return Platt's targets: (N+ + 1) / (N+ + 2) for a yes, and 1 / (N- + 2) for a no."""
-    n_yes = y.sum()
-    for_yes, for_no = (n_yes + 1) / (n_yes + 2), 1 / (len(y) - n_yes + 2)
-    return np.asarray(for_no + (for_yes - for_no) * y)

@@ -15,8 +15,7 @@ from calib_helpers._validation import (
     positive_integer,
     warn,
 )
-from calib_helpers.scaling.base import YesNoCalibrator
-from calib_helpers.scaling.estimator import Estimator
+from calib_helpers.scaling.base import Estimator, YesNoCalibrator
 
 MIN_PER_LABEL = 10
 
@@ -29,6 +28,7 @@ class PerKindScaling(Estimator):
 
     scikit-learn's searches have no way to pass ``kind`` to ``predict``. For them, leave it out
     and give ``p`` two columns, the score and the kind, as in ``table[["p", "kind"]]``.
+    Built in lesson 11.
 
     Parameters
     ----------

@@ -1,17 +1,20 @@
 """Platt scaling of a yes/no probability."""
 
+from typing import Self
+
 import numpy as np
+from numpy.typing import ArrayLike
 
 from calib_helpers._validation import Floats, warn
 from calib_helpers.odds import sigmoid
 from calib_helpers.scaling.base import Scale, YesNoCalibrator
-from calib_helpers.scaling.logistic import fit_logistic, smoothed_targets
+from calib_helpers.scaling.logistic import fit_logistic
 
 
 class PlattScaling(YesNoCalibrator):
     """Map each logit z to sigmoid(a * z + b), with a and b chosen to minimise log loss.
 
-    The offset b can move probabilities across 0.5, so it can change accuracy.
+    The offset b can move probabilities across 0.5, so it can change accuracy. Built in lesson 04.
 
     Parameters
     ----------
@@ -54,11 +57,12 @@ class PlattScaling(YesNoCalibrator):
         super().__init__(scale=scale)
         self.smoothing = smoothing
 
-    def _predict(self, z: Floats) -> Floats:
-        return sigmoid(self.slope_ * z + self.intercept_)
+    def fit(self, p: ArrayLike, y: ArrayLike) -> Self:
+        """Find the a and b at which ``log_loss(y, sigmoid(a * z + b))`` is lowest.
 
-    def _fit(self, z: Floats, y: Floats) -> None:
-        self._warn_if_saturated(z, y)
+        That is a logistic regression of the labels on z, which is ``logit(p)``.
+        """
+        z, y = self._logits_and_labels(p, y)
         smoothing = self.smoothing
         lowest, highest = float(z.min()), float(z.max())
         if lowest == highest:
@@ -69,9 +73,10 @@ class PlattScaling(YesNoCalibrator):
                 "loss has no finite optimum. Platt's smoothed targets are used instead."
             )
             smoothing = True
+        # The solver wants scores of about unit size, so they are rescaled, and the fit scaled back.
         centre, size = float(np.clip(z.mean(), lowest, highest)), (highest - lowest) or 1.0
         features = np.stack([(z - centre) / size, np.ones_like(z)])
-        weight, offset = fit_logistic(features, smoothed_targets(y) if smoothing else y)
+        weight, offset = fit_logistic(features, _smoothed_targets(y) if smoothing else y)
         self.slope_ = float(weight) / size
         self.intercept_ = float(offset) - self.slope_ * centre
         if self.slope_ < 0:
@@ -79,8 +84,21 @@ class PlattScaling(YesNoCalibrator):
                 "The slope is negative: the scores point the wrong way, and this fit reverses "
                 "their order. The labels may be reversed, or the scores may carry no signal."
             )
+        return self
+
+    def predict(self, p: ArrayLike) -> Floats:
+        """Return the calibrated P(yes) for each score."""
+        self._require_fitted()
+        return sigmoid(self.slope_ * self._logits(p) + self.intercept_)
 
 
 def _separable(z: Floats, y: Floats) -> bool:
     yes, no = z.compress(y == 1), z.compress(y == 0)
     return bool(no.max() <= yes.min() or yes.max() <= no.min())
+
+
+def _smoothed_targets(y: Floats) -> Floats:
+    """Return Platt's targets: (N+ + 1) / (N+ + 2) for a yes, and 1 / (N- + 2) for a no."""
+    n_yes = y.sum()
+    for_yes, for_no = (n_yes + 1) / (n_yes + 2), 1 / (len(y) - n_yes + 2)
+    return np.asarray(for_no + (for_yes - for_no) * y)

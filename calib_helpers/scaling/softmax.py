@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import softmax
+from scipy.special import log_softmax, softmax
 
 from calib_helpers._validation import (
     Floats,
@@ -17,18 +17,27 @@ from calib_helpers._validation import (
     warn,
 )
 from calib_helpers.metrics import log_loss
-from calib_helpers.scaling.estimator import Estimator
+from calib_helpers.scaling.base import Estimator
+from calib_helpers.scaling.logistic import MAX_HALVINGS, MAX_STEPS, TOLERANCE
 from calib_helpers.scaling.temperature import doubt_when_all_right, flattening_temperature
 
 
 class SoftmaxTemperatureScaling(Estimator):
-    """Map each row of logits to softmax(logits / T), with T chosen to minimise log loss.
+    """Map each row of logits to softmax(logits / T + b), with T and b chosen to minimise log loss.
 
-    The top class never changes. If you have probabilities, pass their logarithms.
+    If you have probabilities, pass their logarithms. Built in lesson 17.
+
+    Parameters
+    ----------
+    offsets : bool
+        Fit an offset b for each class, for a model that favours some. Without them b is 0, and
+        the top class never changes. With them and two classes, this is Platt scaling.
 
     Attributes
     ----------
     temperature_ : float
+    offsets_ : ndarray
+        b. The first is held at 0, since adding the same to all changes nothing.
     n_classes_ : int
 
     See Also
@@ -52,18 +61,18 @@ class SoftmaxTemperatureScaling(Estimator):
     """
 
     temperature_: float
+    offsets_: Floats
     n_classes_: int
 
-    def predict(self, logits: ArrayLike) -> Floats:
-        """Return each class's calibrated probability, in the shape of ``logits``."""
-        self._require_fitted()
-        p: Floats = softmax(_as_table(logits) / self.temperature_, axis=1)
-        return p
+    def __init__(self, *, offsets: bool = False) -> None:
+        self.offsets = offsets
 
     def fit(self, logits: ArrayLike, y: ArrayLike) -> Self:
-        """Learn from logits of shape (n_rows, n_classes) and each row's true column number."""
-        from scipy.optimize import brentq  # slow to import, so only when needed
+        """Learn from logits of shape (n_rows, n_classes) and each row's true column number.
 
+        Log loss is lowest where the model expects, on average, the logit that the true class got,
+        and with offsets, each class as often as it was true.
+        """
         z = _as_table(logits)
         labels, self.n_classes_ = _as_classes(y, z), z.shape[1]
         several_classes(labels, "y")
@@ -71,22 +80,38 @@ class SoftmaxTemperatureScaling(Estimator):
             warn("Every row sums to 1, as probabilities do. If so, pass their logarithms.")
 
         z = z - z.max(axis=1, keepdims=True)
-        size = float(-z.min())
+        size = float(-z.min()) or 1.0
+        z /= size
         true_logit = z[np.arange(len(z)), labels].mean()
-        if true_logit <= z.mean() + 1e-9 * size:
+        counts = np.bincount(labels, minlength=self.n_classes_)
+        # A class that was never true is not impossible: it counts as half a row.
+        shares = np.maximum(counts, 0.5) / np.maximum(counts, 0.5).sum()
+        by_chance = z.mean(axis=0) @ shares if self.offsets else z.mean()
+        if true_logit <= by_chance + 1e-9:
             self.temperature_ = flattening_temperature(size)
+            self.offsets_ = np.log(shares / shares[0]) if self.offsets else np.zeros(len(shares))
             return self
-        if true_logit == 0:
-            mean_wrong_logit = z.mean() * self.n_classes_ / (self.n_classes_ - 1)
-            true_logit = doubt_when_all_right(len(z)) * mean_wrong_logit
 
-        def slope_of_loss(log_temperature: float) -> float:
-            """Zero where the logit the model expects equals the true class's, on average."""
-            p = softmax(z / (size * np.exp(log_temperature)), axis=1)
-            return float(true_logit - (p * z).sum(axis=1).mean())
-
-        self.temperature_ = size * float(np.exp(brentq(slope_of_loss, -50, 25)))
+        fitted_shares = shares if self.offsets else None
+        slope, self.offsets_ = _newton(z, true_logit, fitted_shares)
+        fixed = slope * z + self.offsets_
+        if (fixed[np.arange(len(z)), labels] == fixed.max(axis=1)).all():
+            doubt = doubt_when_all_right(len(z)) * len(shares) / (len(shares) - 1)
+            true_logit += doubt * (by_chance - true_logit)
+            slope, self.offsets_ = _newton(z, true_logit, fitted_shares)
+        self.temperature_ = size / slope
         return self
+
+    def predict(self, logits: ArrayLike) -> Floats:
+        """Return each class's calibrated probability, in the shape of ``logits``."""
+        self._require_fitted()
+        z = _as_table(logits)
+        if z.shape[1] != self.n_classes_:
+            raise ValueError(
+                f"This fit is for {self.n_classes_} classes, and logits has {z.shape[1]}."
+            )
+        p: Floats = softmax(z / self.temperature_ + self.offsets_, axis=1)
+        return p
 
     def predict_proba(self, p: Any, **options: Any) -> Floats:
         """Return what ``predict`` does, under the name that scikit-learn's scorers call."""
@@ -97,6 +122,38 @@ class SoftmaxTemperatureScaling(Estimator):
         table = self.predict(p, **options)
         given_to_truth = table[np.arange(len(table)), _as_classes(y, table)]
         return -log_loss(np.ones(len(table)), given_to_truth)
+
+
+def _newton(z: Floats, true_logit: float, shares: Floats | None) -> tuple[float, Floats]:
+    """Return the best slope and offsets. Without the classes' shares, the offsets stay 0."""
+    n_rows, n_classes = z.shape
+    observed = np.append(true_logit, np.zeros(n_classes) if shares is None else shares)
+    free = [0] if shares is None else [0, *range(2, n_classes + 1)]
+
+    def loss_and_p(weights: Floats) -> tuple[float, Floats]:
+        fixed = weights[0] * z + weights[1:]
+        log_p = log_softmax(fixed, axis=1)
+        return np.mean(fixed[:, 0] - log_p[:, 0]) - weights @ observed, np.exp(log_p)
+
+    weights, step = np.zeros(n_classes + 1), np.zeros(n_classes + 1)
+    loss, p = loss_and_p(weights)
+    for _ in range(MAX_STEPS):
+        expected_logit, expected_shares = np.einsum("ij,ij->i", p, z), p.mean(axis=0)
+        gradient = np.append(expected_logit.mean(), expected_shares) - observed
+        surprise = z - expected_logit[:, np.newaxis]
+        curvature = np.diag(np.append(np.vdot(p * surprise, surprise) / n_rows, expected_shares))
+        curvature[0, 1:] = curvature[1:, 0] = np.einsum("ij,ij->j", p, surprise) / n_rows
+        curvature[1:, 1:] -= p.T @ p / n_rows
+        step[free] = np.linalg.pinv(curvature[np.ix_(free, free)]) @ gradient[free]
+        if gradient @ step < TOLERANCE:
+            break
+        for _ in range(MAX_HALVINGS):
+            new_loss, p = loss_and_p(weights - step)
+            if new_loss < loss:
+                break
+            step /= 2  # it overshot
+        weights, loss = weights - step, new_loss
+    return float(weights[0] - step[0]), (weights - step)[1:]
 
 
 def _as_table(logits: ArrayLike) -> Floats:

@@ -1,6 +1,9 @@
 """Temperature scaling of a yes/no probability."""
 
+from typing import Self
+
 import numpy as np
+from numpy.typing import ArrayLike
 
 from calib_helpers._validation import Floats, warn
 from calib_helpers.odds import sigmoid
@@ -12,7 +15,7 @@ class TemperatureScaling(YesNoCalibrator):
     """Map each logit z to sigmoid(z / T), with one positive T chosen to minimise log loss.
 
     No probability crosses 0.5. If every answer is right, or the scores point the wrong way,
-    no T is best; ``fit`` then warns and says what it did instead.
+    no T is best; ``fit`` then warns and says what it did instead. Built in lesson 03.
 
     Parameters
     ----------
@@ -45,33 +48,29 @@ class TemperatureScaling(YesNoCalibrator):
 
     temperature_: float
 
-    def _predict(self, z: Floats) -> Floats:
-        p = sigmoid(z / self.temperature_)
-        return _still_yes(p, z > 0)
+    def fit(self, p: ArrayLike, y: ArrayLike) -> Self:
+        """Find the T at which ``log_loss(y, sigmoid(z / T))`` is lowest, where z is ``logit(p)``.
 
-    def _fit(self, z: Floats, y: Floats) -> None:
-        self._warn_if_saturated(z, y)
-        self.temperature_ = best_temperature(z, y)
+        1 / T is the slope of a logistic regression with no offset.
+        """
+        z, y = self._logits_and_labels(p, y)
+        size, toward_truth = float(np.abs(z).max()), z * (2 * y - 1)
+        if toward_truth.sum() <= 1e-9 * size:
+            self.temperature_ = flattening_temperature(size)
+            return self
+        if toward_truth.min() >= 0:
+            y = y + doubt_when_all_right(len(y)) * (1 - 2 * y)
+        (slope,) = fit_logistic(z[np.newaxis] / size, y)
+        self.temperature_ = size / float(slope)
+        return self
 
-
-def best_temperature(z: Floats, y: Floats) -> float:
-    """Return the T at which ``log_loss(y, sigmoid(z / T))`` is lowest.
-
-    1 / T is the slope of a logistic regression with no offset.
-    """
-    size = float(np.abs(z).max())
-    toward_truth = z * (2 * y - 1)
-    if toward_truth.sum() <= 1e-9 * size:
-        return flattening_temperature(size)
-    if toward_truth.min() >= 0:
-        y = y + doubt_when_all_right(len(y)) * (1 - 2 * y)
-    (slope,) = fit_logistic(z[np.newaxis] / size, y)
-    return size / float(slope)
-
-
-def _still_yes(p: Floats, was_yes: np.ndarray) -> Floats:
-    """Rounding must not pull the faintest of yeses down to exactly 0.5, which is a no."""
-    return np.asarray(np.maximum(p, was_yes * np.nextafter(0.5, 1)))[()]
+    def predict(self, p: ArrayLike) -> Floats:
+        """Return the calibrated P(yes) for each score."""
+        self._require_fitted()
+        z = self._logits(p)
+        calibrated = sigmoid(z / self.temperature_)
+        # Rounding must not pull the faintest of yeses down to exactly 0.5, which is a no.
+        return np.asarray(np.maximum(calibrated, (z > 0) * np.nextafter(0.5, 1)))[()]
 
 
 def flattening_temperature(size: float) -> float:

@@ -17,9 +17,10 @@ from calib_helpers._validation import (
     choose,
     labelled_probabilities,
     positive_integer,
+    scenario_codes,
 )
 from calib_helpers.metrics import assign_bins, binned_gap, brier, ece
-from calib_helpers.resampling import RandomState, scenario_codes
+from calib_helpers.resampling import RandomState
 from calib_helpers.scaling.platt import PlattScaling
 from calib_helpers.tokens.responses import Responses, labels_for
 

@@ -9,7 +9,8 @@ from scipy.stats import binomtest
 from benchmarks import guarantee as simulated
 from calib_helpers import precision_threshold
 from calib_helpers.datasets import simulate_yes_no
-from calib_helpers.guarantee import chance_of_as_many, running_evidence
+from calib_helpers.guarantee import running_evidence
+from calib_helpers.intervals import chance_of_as_many
 
 
 @pytest.mark.parametrize("n_right, n", [(0, 5), (1, 5), (59, 59), (95, 100), (940, 1000)])

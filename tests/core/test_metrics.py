@@ -8,7 +8,6 @@ from sklearn import calibration, metrics
 
 from calib_helpers import accuracy, brier, ece, log_loss, reliability_curve, top_label
 from calib_helpers.datasets import simulate_yes_no
-from calib_helpers.metrics import assign_bins, binned_gap
 
 rows = st.lists(st.tuples(st.integers(0, 1), st.floats(0, 1)), min_size=1, max_size=40)
 
@@ -48,13 +47,6 @@ def test_a_tie_that_fills_quantile_bins_gets_a_bin_of_its_own():
         p = np.repeat([0, 0.7, 1], counts)
         found = reliability_curve(y, p, n_bins=10, strategy="quantile").count
         assert {count for count in counts if count > 10} <= set(found)
-
-
-@given(rows, st.sampled_from(["uniform", "quantile"]))
-def test_the_noise_floors_faster_form_is_the_same_ece(pairs, strategy):
-    y, p = np.array(pairs).T
-    fast = binned_gap(assign_bins(p, 15, strategy), p - y)
-    assert fast == pytest.approx(ece(y, p, strategy=strategy))
 
 
 def test_p_yes_and_top_label_differ():
@@ -115,10 +107,19 @@ def test_agreement_with_scikit_learn(strategy):
 
 
 @pytest.mark.parametrize("n_yes, n", [(0, 3), (3, 3), (7, 10), (450, 500)])
-def test_intervals_are_wilsons(n_yes, n):
+def test_intervals_are_the_exact_binomial(n_yes, n):
     curve = reliability_curve([1] * n_yes + [0] * (n - n_yes), [0.5] * n)
-    expected = binomtest(n_yes, n).proportion_ci(method="wilson")
+    expected = binomtest(n_yes, n).proportion_ci(method="exact")
     assert (curve.low[0], curve.high[0]) == pytest.approx(tuple(expected), abs=1e-6)
+
+
+def test_copies_within_a_scenario_do_not_narrow_an_error_bar():
+    y = np.arange(200) % 4 > 0
+    alone = reliability_curve(y, [0.75] * 200)
+    copies = reliability_curve(y.repeat(9), [0.75] * 1800, scenario=np.arange(1800) // 9)
+    assert [*copies.low, *copies.high] == pytest.approx([*alone.low, *alone.high], abs=0.01)
+    lone = reliability_curve([1, 1], [0.9, 0.9], scenario=["a", "a"])
+    assert [*lone.low, *lone.high] == [0, 1]
 
 
 def test_a_wrong_certainty_has_a_finite_log_loss():

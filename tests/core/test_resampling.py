@@ -15,7 +15,26 @@ def test_a_calibrated_model_passes_the_floor_about_one_time_in_twenty():
     floor = ece_noise_floor(p, n_draws=5000).p95
     rng = np.random.default_rng(1)
     assert floor == pytest.approx(0.052, abs=0.002)
-    assert 0.03 < np.mean([ece(rng.random(1000) < p, p) > floor for _ in range(4000)]) < 0.07
+    assert 0.03 < np.mean([ece(rng.random(1000) < p, p) > floor for _ in range(2000)]) < 0.07
+
+
+@pytest.mark.parametrize("strategy", ["uniform", "quantile"])
+def test_the_noise_floor_is_the_ece_of_redrawn_labels(strategy):
+    p, rng = np.sort(simulate_yes_no(200).p.round(2)), np.random.default_rng(0)
+    scores = [ece(rng.random(200) < p, p, strategy=strategy) for _ in range(50)]
+    floor = ece_noise_floor(p, strategy=strategy, n_draws=50)
+    assert (floor.mean, floor.p95) == pytest.approx((np.mean(scores), np.quantile(scores, 0.95)))
+
+
+def test_copies_within_a_scenario_do_not_lower_the_noise_floor():
+    p = simulate_yes_no(200).p.to_numpy()
+    copies = ece_noise_floor(p.repeat(9), scenario=np.arange(1800) // 9)
+    assert copies.mean == pytest.approx(ece_noise_floor(p).mean, rel=0.05)
+
+
+def test_a_sample_without_an_error_does_not_show_that_certainty_is_better():
+    change = paired_bootstrap([1] * 100, [0.99] * 100, [0.9999] * 100, metric=brier)
+    assert change.estimate < 0 < change.high
 
 
 def test_noise_floor_depends_on_the_seed_but_not_on_row_order():

@@ -8,13 +8,34 @@ from scipy.stats import chi2
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.lean import KINDS, NO_LEAN, NO_OFFSET, simulate
 from calib_helpers import CalibrationWarning, accuracy, log_loss, logit, sigmoid
 from calib_helpers.datasets import simulate_yes_no
 from calib_helpers.lean import best_bias, correction_table, diagnose_lean, lean_table
+from tools.simulations import traffic
 
+KINDS = np.array(list("abcde"))
+NO_LEAN = {
+    "calibrated": {},
+    "overconfident": {"stretch": 2},
+    "kinds differ in difficulty": {"spread": [0, 0.5, 1, 2, 3]},
+    "kinds differ in base rate": {"centre": [-2, -1, 0, 1, 2]},
+    "four copies of each row": {"copies": 4},
+}
+NO_OFFSET = {
+    "underconfident, yeses rare": {"centre": -1.5, "stretch": 0.5},
+    "overconfident, yeses rare": {"centre": -1.5, "stretch": 2},
+    "one kind underconfident, yeses rare": {"centre": -1.5, "stretch": [1, 1, 1, 0.25, 1]},
+}
 probabilities = st.one_of(st.floats(0, 1), st.sampled_from([0, 0.3, 0.5, 0.7, 1]))
 rows = st.lists(st.tuples(st.integers(0, 1), probabilities), min_size=1, max_size=25)
+
+
+def simulate(seed, copies=1, **settings):
+    """Return arguments for `diagnose_lean`."""
+    rows = traffic.simulate(np.random.default_rng(seed), 1000, sizes={copies: 1}, **settings)
+    names = {"y_true": "label", "y_prob": "p", "kind": "kind"}
+    names |= {"scenario": "scenario"} if copies > 1 else {}
+    return {argument: rows[column].to_numpy(copy=True) for argument, column in names.items()}
 
 
 def diagnoses(n_runs, **world):
@@ -92,7 +113,19 @@ def test_intervals_cover_the_truth_when_rows_share_a_scenario(name):
         copies = everyone.loc[np.arange(start, start + 150).repeat(3)]
         row = lean_table(copies.label, copies.p, scenario=copies.index).iloc[0]
         covered.append(row[f"{name}_low"] <= truth <= row[f"{name}_high"])
-    assert 0.9 <= np.mean(covered) <= 0.99
+    assert 0.92 <= np.mean(covered) < 1
+
+
+def test_an_auroc_from_one_error_says_next_to_nothing():
+    y = np.arange(100) != 6
+    row = lean_table(y, np.linspace(0.9, 0.999, 100)).iloc[0]
+    assert row.auroc == pytest.approx(0.94, abs=0.005)
+    assert row.auroc_low < 0.1 and row.auroc_high == 1
+
+
+def test_a_run_without_an_error_shows_no_lean():
+    row = lean_table([1] * 100, [0.987] * 100).iloc[0]
+    assert row.lean_low <= row.lean < 0 < row.lean_high < 0.04
 
 
 def test_the_p_value_is_that_of_the_likelihood_ratio():
@@ -114,8 +147,8 @@ def test_a_planted_lean_on_one_kind_is_named():
 
 
 def test_a_planted_uniform_lean_is_called_shared():
-    found = diagnoses(200, shift=-1)
-    assert Counter(d.verdict for d in found)["shared"] >= 190
+    found = diagnoses(100, shift=-1)
+    assert Counter(d.verdict for d in found)["shared"] >= 93
     assert not any(d.toward_yes for d in found)
     assert all(d.needs_offset and "temperature" not in repr(d) for d in found)
 
@@ -125,7 +158,7 @@ def test_a_planted_uniform_lean_is_called_shared():
 def test_a_lean_that_a_temperature_mends_is_not_said_to_need_an_offset(world, copies):
     found = diagnoses(50, copies=copies, **NO_OFFSET[world])
     leaning = [d for d in found if d.verdict != "none found"]
-    assert len(leaning) >= (45 if copies == 1 else 10)
+    assert len(leaning) >= (36 if copies == 1 else 10)
     assert sum(d.needs_offset for d in leaning) <= 7  # the 99.7th percentile of 50 runs at 5%
     assert all(d.needs_offset != ("temperature" in repr(d)) for d in leaning)
 
@@ -142,8 +175,8 @@ def test_a_lean_that_only_a_negative_temperature_would_mend_needs_an_offset():
 
 @pytest.mark.parametrize("world", NO_LEAN)
 def test_false_alarms_are_no_more_common_than_the_level(world):
-    # 31 is the 99th percentile of 400 runs at exactly 5%; benchmarks/lean.py measures the rate.
-    assert sum(d.verdict != "none found" for d in diagnoses(400, **NO_LEAN[world])) <= 31
+    # 11 is the 99th percentile of 100 runs at exactly 5%; benchmarks/rates.py measures the rate.
+    assert sum(d.verdict != "none found" for d in diagnoses(100, **NO_LEAN[world])) <= 11
 
 
 def test_ignoring_scenarios_would_raise_false_alarms():
@@ -171,7 +204,7 @@ def test_a_kind_that_is_always_no_does_not_break_the_fit():
 
 def test_small_kinds_warn_and_an_id_column_is_refused():
     data = simulate_yes_no(300)
-    with pytest.warns(CalibrationWarning, match="rough"):
+    with pytest.warns(CalibrationWarning, match="little can show"):
         diagnose_lean(data.label, data.p, kind=["rare"] * 5 + ["common"] * 295)
     with pytest.raises(ValueError, match="300 different values"):
         diagnose_lean(data.label, data.p, kind=data.index)

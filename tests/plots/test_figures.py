@@ -23,6 +23,11 @@ def test_reliability_diagram_shows_points_and_counts():
     ]
 
 
+def test_a_bar_stands_under_the_bin_that_the_metrics_use():
+    ax = plot_reliability([1, 0], np.float32([0.6, 0.65]))
+    assert [text.get_position()[0] for text in ax.texts] == pytest.approx([0.55, 0.65])
+
+
 def test_curves_that_end_together_get_separate_labels_and_their_own_colours():
     ax = plot_curves([0, 1], {"raw": [0, 1], "Platt": [0.5, 1]}, xlabel="x", ylabel="y")
     assert {text.get_text(): text.get_color() for text in ax.texts} == {

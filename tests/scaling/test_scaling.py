@@ -9,17 +9,17 @@ from sklearn.base import clone
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.fits import scikit_learn_fit
 from calib_helpers import (
     CalibrationWarning,
     IsotonicScaling,
     PlattScaling,
     SoftmaxTemperatureScaling,
     TemperatureScaling,
-    logit,
     sigmoid,
 )
 from calib_helpers.datasets import simulate_yes_no
+from tools.simulations.rivals import scikit_learn_fit
+from tools.simulations.traffic import simulate
 
 CALIBRATORS = [TemperatureScaling, PlattScaling, IsotonicScaling]
 seeds = st.integers(0, 10_000)
@@ -106,14 +106,30 @@ def test_platt_on_probabilities_would_squash_the_top():
     assert on_probabilities.predict(0.999) == pytest.approx(0.995169, abs=1e-6)
 
 
-def test_one_wrong_certainty_drives_the_fit():
+def test_one_wrong_certainty_does_not_drive_the_fit():
     p, y = groups((0.9, 10, 9), (0.1, 10, 1), (1.0, 1, 0))
-    with pytest.warns(CalibrationWarning, match="Saturated rows drive this fit.*position 20"):
-        assert TemperatureScaling().fit(p, y).temperature_ == pytest.approx(5.1276, abs=1e-4)
-    z = np.r_[logit(p[:-1]), np.log(1e12)]
-    assert TemperatureScaling(scale="logit").fit(z, y).temperature_ == pytest.approx(
-        56.15, abs=0.01
-    )
+    as_hundredths = TemperatureScaling().fit(np.minimum(p, 0.99), y)
+    fitted = TemperatureScaling().fit(p, y)
+    assert fitted.temperature_ == pytest.approx(as_hundredths.temperature_)
+    assert fitted.predict([0, 1]) == pytest.approx(as_hundredths.predict([0.01, 0.99]))
+
+
+@pytest.mark.parametrize("spread", [2, 3])
+@pytest.mark.parametrize("decimals", [1, 2])
+def test_a_calibrated_model_is_not_cooled_for_being_rounded(decimals, spread):
+    rows = simulate(np.random.default_rng(0), 20_000, spread=spread, decimals=decimals)
+    assert TemperatureScaling().fit(rows.p, rows.label).temperature_ == pytest.approx(1, abs=0.07)
+    assert PlattScaling().fit(rows.p, rows.label).slope_ == pytest.approx(1, abs=0.07)
+
+
+def test_scores_beyond_those_that_were_fitted_keep_their_order():
+    fitted = TemperatureScaling().fit(*groups((0.9, 4, 3)))
+    assert (np.diff(fitted.predict([0.99, 0.999, 0.9999, 1])) > 0).all()
+
+
+def test_a_staircase_claims_no_more_than_its_labels_can_show():
+    p, y = groups((0.1, 3, 0), (0.5, 2, 1), (0.9, 3, 3))
+    assert IsotonicScaling().fit(p, y).predict([0, 0.5, 1]) == pytest.approx([0.1, 0.5, 0.9])
 
 
 def test_platt_on_a_constant_score_predicts_the_base_rate():
@@ -141,8 +157,14 @@ def test_agreement_with_scikit_learn(stretch, shift):
     assert (ours.slope_, ours.intercept_) == pytest.approx(expected, abs=1e-4)
 
     grid = np.linspace(-30, 30, 301)
-    expected = IsotonicRegression(out_of_bounds="clip").fit(z, y).predict(grid)
-    assert IsotonicScaling(scale="logit").fit(z, y).predict(grid) == pytest.approx(expected)
+    expected = (
+        IsotonicRegression(y_min=1 / 2002, y_max=2001 / 2002, out_of_bounds="clip")
+        .fit(z, y)
+        .predict(grid)
+    )
+    assert IsotonicScaling(scale="logit").fit(z, y).predict(grid) == pytest.approx(
+        expected, abs=1e-6
+    )
 
 
 @given(any_rows, st.floats(0, 1))
@@ -247,6 +269,43 @@ def test_softmax_temperature_without_an_optimum_warns():
     with pytest.warns(CalibrationWarning, match="wrong way"):
         fitted = SoftmaxTemperatureScaling().fit(logits, [1, 2, 3, 0])
     assert fitted.predict(logits).argmax(axis=1).tolist() == [0, 1, 2, 3]
+
+
+def test_planted_offsets_are_recovered():
+    logits, y = many_classes(2, n_rows=20_000)
+    lean = np.array([3, 0, 0, 1, 0, -2])
+    fitted = SoftmaxTemperatureScaling(offsets=True).fit(logits + lean, y)
+    assert fitted.temperature_ == pytest.approx(2, rel=0.05)
+    assert fitted.offsets_ == pytest.approx((3 - lean) / 2, abs=0.15)
+    assert fitted.offsets_[0] == 0
+    assert fitted.predict(logits + lean).mean(axis=0) == pytest.approx(np.bincount(y) / len(y))
+
+
+def test_offsets_on_two_classes_are_platt_scaling():
+    data = simulate_yes_no(500, stretch=2, shift=1)
+    two = SoftmaxTemperatureScaling(offsets=True).fit(np.c_[np.zeros(500), data.z], data.label)
+    one = PlattScaling(scale="logit").fit(data.z, data.label)
+    assert (1 / two.temperature_, two.offsets_[1]) == pytest.approx((one.slope_, one.intercept_))
+
+
+def test_offsets_without_an_optimum_stay_finite():
+    logits, y = many_classes(1, n_rows=600)
+    fitted = SoftmaxTemperatureScaling(offsets=True).fit(logits[y > 0], y[y > 0])
+    assert fitted.predict(logits[y > 0])[:, 0].sum() == pytest.approx(0.5, rel=0.01)
+    hidden = np.eye(3) + np.array([5, 0, 0])  # all right, once the lean is gone
+    with pytest.warns(CalibrationWarning, match="Every answer is right"):
+        fitted = SoftmaxTemperatureScaling(offsets=True).fit(hidden, [0, 1, 2])
+    assert fitted.predict(hidden).diagonal() == pytest.approx(0.8)
+    with pytest.warns(CalibrationWarning, match="wrong way"):
+        fitted = SoftmaxTemperatureScaling(offsets=True).fit(np.zeros((4, 2)), [0, 1, 1, 1])
+    assert fitted.predict([[0, 0]])[0] == pytest.approx([0.25, 0.75])
+
+
+def test_a_fit_for_three_classes_refuses_five():
+    logits, y = many_classes(1, n_rows=200)
+    fitted = SoftmaxTemperatureScaling().fit(logits[y < 3, :3], y[y < 3])
+    with pytest.raises(ValueError, match="for 3 classes, and logits has 5"):
+        fitted.predict(logits[:, :5])
 
 
 def test_softmax_temperature_names_bad_input():

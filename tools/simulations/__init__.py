@@ -1,0 +1,1 @@
+"""Simulated models, which tests and benchmarks share."""
