@@ -17,8 +17,13 @@ from calib_helpers.readers.check import check, require_mass
 from calib_helpers.readers.files import open_file
 from calib_helpers.readers.guess import guess_replies, guess_table
 from calib_helpers.readers.reading import Reading, Request
-from calib_helpers.readers.servers.read import what_was_said
-from calib_helpers.readers.servers.replies import Replies, Source, gather, holds_responses
+from calib_helpers.readers.servers.replies import (
+    Replies,
+    Source,
+    gather,
+    holds_responses,
+    what_was_said,
+)
 from calib_helpers.readers.sources import TableSource, open_cells
 from calib_helpers.tokens.responses import Responses
 
@@ -50,7 +55,7 @@ def read_answers(rows: Cells | Replies, request: Request) -> tuple[Answers, Cell
         reading = table.read_again(cells, request) if is_ours else guess_table(cells, request)
         said = apply.what_was_said(cells, reading)
     else:
-        reading = guess_replies(cells, request)
+        reading = guess_replies(cells, rows.as_asked(request))
         said = what_was_said(rows, reading)
     answers = apply.with_truth(cells, reading, said, request)
     check(cells, reading, answers)

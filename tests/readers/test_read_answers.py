@@ -5,7 +5,7 @@ from math import log
 import pytest
 
 from calib_helpers.readers import read_responses
-from tests.readers.test_read_logprobs import answer, chat, chunk, completion, entry, read
+from tests.readers.replies import answer, chat, completion, entries, piece, read, said
 
 
 def no(token="No"):
@@ -16,25 +16,9 @@ def musing(token=" yes"):
     return answer({token: log(0.9), " false": log(0.1)})
 
 
-def entries(*tokens):
-    return [entry(token) if isinstance(token, str) else token for token in tokens]
-
-
-def said(message, *tokens, finish_reason="stop"):
-    body = chat(*tokens)
-    body["choices"][0] |= {"message": message, "finish_reason": finish_reason}
-    return body
-
-
 def item(text, *tokens, **more):
     part = {"type": "output_text", "text": text, "logprobs": entries(*tokens)}
     return {"type": "message", "content": [part], **more}
-
-
-def piece(delta, *tokens, finish_reason=None):
-    body = chunk(entries(*tokens), finish_reason)
-    body["choices"][0]["delta"] = delta
-    return body
 
 
 def echo(**more):

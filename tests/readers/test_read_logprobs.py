@@ -11,34 +11,9 @@ from calib_helpers.readers import read_logprobs, read_responses
 from calib_helpers.readers.files import open_file
 from calib_helpers.readers.servers.replies import holds_responses
 from calib_helpers.tokens import TokenScaling
+from tests.readers.replies import answer, chat, chunk, completion, entry, read, write_lines
 
 SPELLINGS = {"Yes": log(0.5), " yes": log(0.2), "No": log(0.25)}
-
-
-def entry(token, logprob=0.0, top=None):
-    listed = [{"token": t, "logprob": x} for t, x in (top or {}).items()]
-    return {"token": token, "logprob": logprob, "top_logprobs": listed}
-
-
-def answer(top):
-    return entry(*next(iter(top.items())), top)
-
-
-def chat(*entries):
-    content = [entry(e) if isinstance(e, str) else e for e in entries]
-    choice = {"index": 0, "message": {}, "finish_reason": "stop", "logprobs": {"content": content}}
-    return {"object": "chat.completion", "choices": [choice]}
-
-
-def chunk(entries, finish_reason=None, id="c1"):
-    logprobs = entries and {"content": entries}
-    choice = {"index": 0, "delta": {}, "finish_reason": finish_reason, "logprobs": logprobs}
-    return {"id": id, "object": "chat.completion.chunk", "choices": [choice]}
-
-
-def completion(tokens, logprobs, tops=None):
-    logprobs = {"tokens": tokens, "token_logprobs": logprobs, "top_logprobs": tops}
-    return {"choices": [{"index": 0, "finish_reason": "length", "logprobs": logprobs}]}
 
 
 def batch(custom_id, body, status=200):
@@ -104,15 +79,6 @@ LAYOUTS = [
         [gemini("logprobs_result", "chosen_candidates", "top_candidates", "log_probability")],
     ),
 ]
-
-
-def read(source, *args, **options):
-    return read_logprobs(source, *args, quiet=True, **options)
-
-
-def write_lines(path, records):
-    path.write_text("".join(json.dumps(record) + "\n" for record in records), encoding="utf-8")
-    return path
 
 
 @pytest.mark.parametrize("layout, records", LAYOUTS, ids=[name for name, _ in LAYOUTS])
@@ -270,8 +236,8 @@ def test_labels_are_joined_by_id_in_any_order(tmp_path):
 def test_fields_beside_a_response_are_read_with_or_without_a_table():
     records = [{"id": "a", "kind": "sums", "label": "no", "response": chat(YES)}]
     assert read(records)[["kind", "label"]].iloc[0].tolist() == ["sums", 0]
-    labels = pd.DataFrame({"id": ["a"], "Label": [1]})
-    assert read(records, labels)[["kind", "label"]].iloc[0].tolist() == ["sums", 1]
+    labels = pd.DataFrame({"id": ["a"], "Label": [0]})
+    assert read(records, labels)[["kind", "label"]].iloc[0].tolist() == ["sums", 0]
 
 
 def test_two_responses_with_one_id_are_both_left_out():

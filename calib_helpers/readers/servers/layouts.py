@@ -1,17 +1,18 @@
 """Find the tokens and the message in each server's response, telling layouts apart by shape."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from calib_helpers._formats.files import Json
 from calib_helpers.readers.apply import ROUNDING, SENTINEL
 
 HOW_TO_ASK = (
-    "Ask the server for them. OpenAI chat, vLLM and Ollama: logprobs=true, top_logprobs=20. "
-    'OpenAI Responses: include=["message.output_text.logprobs"], top_logprobs=20. OpenAI '
-    "completions and Together: logprobs=5. llama.cpp: n_probs=20. Gemini: responseLogprobs=true, "
-    "logprobs=20. SGLang: return_logprob=true, top_logprobs_num=20, return_text_in_logprobs=true."
+    "Ask for them, with temperature=0. OpenAI chat, vLLM and Ollama: logprobs=true, "
+    'top_logprobs=20. OpenAI Responses: include=["message.output_text.logprobs"], top_logprobs=20. '
+    "OpenAI completions: logprobs=5. Together: logprobs=20. llama.cpp: n_probs=20. Gemini: "
+    "responseLogprobs=true, logprobs=20. SGLang: return_logprob=true, top_logprobs_num=20, "
+    "return_text_in_logprobs=true."
 )
 
 
@@ -24,6 +25,10 @@ class Step:
     listed: list[tuple[str, float]]
     is_after_sampling: bool = False
 
+    def agrees_with(self, listed: list[tuple[str, float]]) -> bool:
+        """Return whether a list has this token, with its own probability but for rounding."""
+        return any(t == self.token and math.isclose(p, self.p, rel_tol=0.02) for t, p in listed)
+
 
 @dataclass
 class Reply:
@@ -34,24 +39,36 @@ class Reply:
     message: str | None = None  # without the reasoning that the server split off
     ending: object = "stop"  # why it stopped; None while a stream goes on
     echoes_prompt: bool = False
-    top_p: float = 1
+    sampler: str = ""  # what the response shows of a sampler that may have distorted it
+    n_drafted: int = 0  # tokens that were copied from a draft, and never scored
+
+    def is_empty(self) -> bool:
+        """Return whether it is a piece of a stream that says nothing."""
+        return not (self.steps or self.message) and self.ending in (None, "last")
 
     def extend(self, piece: "Reply") -> None:
         """Add the next piece of a stream."""
         self.steps += piece.steps
-        self.ending = piece.ending
+        self.ending, self.sampler = piece.ending, self.sampler or piece.sampler
         if piece.message is not None:
             self.message = (self.message or "") + piece.message
-
-    def distortion(self) -> str:
-        """Return what the response itself shows of a sampler, or nothing."""
-        if any(step.is_after_sampling for step in self.steps):
-            return "the probabilities are those after sampling (post_sampling_probs)"
-        return f"top_p was {self.top_p:g}" if self.top_p < 1 else ""
 
 
 def parse(body: Json) -> Reply | None:
     """Return the first choice of a response, or None if the layout is unknown."""
+    if (reply := _by_shape(body)) is None:
+        return None
+    if not isinstance(reply.message, str | None):
+        raise ValueError("its message is not text")
+    if any(step.is_after_sampling for step in reply.steps):
+        reply.sampler = "the probabilities are those after sampling (post_sampling_probs)"
+    for name in ("top_p", "temperature"):
+        if (value := float(body.get(name) or 1)) != 1:
+            reply.sampler = f"{name} was {value:g}"
+    return reply
+
+
+def _by_shape(body: Json) -> Reply | None:
     if isinstance(body.get("choices"), list):
         return _openai(body)
     if isinstance(body.get("output"), list):
@@ -60,8 +77,10 @@ def parse(body: Json) -> Reply | None:
         return _gemini(body)
     if "meta_info" in body:
         return _sglang(body)
-    if about := body.get("response_metadata"):
-        ending = about.get("finish_reason") or about.get("done_reason") or "stop"
+    if "response_metadata" in body:
+        about, is_piece = body["response_metadata"], body.get("type") == "AIMessageChunk"
+        ending = about.get("finish_reason") or about.get("done_reason")
+        ending = ending or (body.get("chunk_position") if is_piece else "stop")
         return Reply("LangChain", _steps(about.get("logprobs")), _message(body), ending)
     if "completion_probabilities" in body or {"stop", "content"} <= set(body):
         ending = None if body.get("stop") is False else body.get("stop_type") or "stop"
@@ -82,22 +101,24 @@ def own_id(record: Json) -> Any:
 
 def _openai(body: Json) -> Reply:
     choice: Json = next((c for c in body["choices"] if not int(c.get("index") or 0)), {})
-    steps, ending = _steps(choice.get("logprobs")), choice.get("finish_reason")
+    logprobs, ending = choice.get("logprobs"), choice.get("finish_reason")
+    message = _message(choice.get("delta") or choice.get("message") or choice, "content", "text")
+    if isinstance(logprobs, int | float):  # a piece of Together's stream is one token
+        logprobs = {"tokens": [message] if message else [], "token_logprobs": [logprobs]}
+    steps = _steps(logprobs, choice.get("top_logprobs"))
     if body.get("object") == "chat.completion.chunk" or "delta" in choice:
-        message = _message(choice.get("delta") or {})
         return Reply("OpenAI chat, streamed", steps, message, ending or None)
-    if "message" in choice or "tokens" not in (choice.get("logprobs") or {"tokens": []}):
-        return Reply("OpenAI chat", steps, _message(choice.get("message") or {}), ending or "stop")
+    if "message" in choice or "tokens" not in (logprobs or {"tokens": []}):
+        return Reply("OpenAI chat", steps, message, ending or "stop")
     # An echoed prompt is in the text too. Its first token has no probability.
-    usage = body.get("usage") or {}
-    n_written = usage.get("completion_tokens") or 0
-    is_longer = (
-        bool(usage.get("prompt_tokens")) and len(steps) == usage["prompt_tokens"] + n_written
+    n_read, n_written = (
+        (body.get("usage") or {}).get(f"{part}_tokens") or 0 for part in ("prompt", "completion")
     )
+    is_longer = bool(n_read) and len(steps) == n_read + n_written
     echoes = is_longer or (len(steps) > 1 and choice["logprobs"]["token_logprobs"][0] is None)
     if echoes and n_written and len(body["choices"]) == 1:
-        steps, echoes = steps[-n_written:], False
-    return Reply("OpenAI completions", steps, None, choice.get("finish_reason", "stop"), echoes)
+        steps, message, echoes = steps[-n_written:], None, False
+    return Reply("OpenAI completions", steps, message, choice.get("finish_reason", "stop"), echoes)
 
 
 def _openai_responses(body: Json) -> Reply:
@@ -106,10 +127,7 @@ def _openai_responses(body: Json) -> Reply:
     parts = final[-1]["content"] if final else []
     steps = _steps([entry for part in parts for entry in part.get("logprobs") or []])
     ending = "length" if body.get("status") == "incomplete" else "stop"
-    message = None if final else ""
-    return Reply(
-        "OpenAI Responses", steps, _parts(parts, message), ending, top_p=body.get("top_p") or 1
-    )
+    return Reply("OpenAI Responses", steps, _parts(parts) if final else "", ending)
 
 
 def _gemini(body: Json) -> Reply:
@@ -145,7 +163,8 @@ def _sglang(body: Json) -> Reply:
     chosen = about.get("output_token_logprobs") or []
     tops = about.get("output_top_logprobs") or [None] * len(chosen)
     steps = [Step(*pair(e), [*map(pair, top or [])]) for e, top in zip(chosen, tops, strict=True)]
-    return Reply("SGLang", steps, body.get("text"), ending.get("type", "stop"))
+    sampler = "SGLang applied the temperature first, and does not say what it was"
+    return Reply("SGLang", steps, body.get("text"), ending.get("type", "stop"), sampler=sampler)
 
 
 def _message(holder: Json, *names: str) -> str | None:
@@ -156,27 +175,36 @@ def _message(holder: Json, *names: str) -> str | None:
     return "" if {"reasoning", "reasoning_content", "thinking"} & {*holder} else None
 
 
-def _parts(parts: list[Json], otherwise: str | None = None) -> str | None:
+def _parts(parts: list[Json]) -> str | None:
     texts = ["" if part.get("thought") else part["text"] or "" for part in parts if "text" in part]
-    return "".join(texts) if texts else otherwise
+    return "".join(texts) if texts else None
 
 
-def _steps(logprobs: Json | list[Json] | None) -> list[Step]:
+def _steps(logprobs: Json | list[Json] | None, beside: Any = None) -> list[Step]:
     """Read OpenAI chat's entries, which most servers copy, or the older lists side by side."""
-    if isinstance(logprobs, dict) and (tokens := logprobs.get("tokens")):
-        tops = logprobs.get("top_logprobs") or [None] * len(tokens)
-        if isinstance(tops, dict):  # Together may give one list, and not say for which token
-            tops = [tops] if len(tokens) == 1 else [None] * len(tokens)
-        return [
-            Step(str(token), _probability(own), [(t, _probability(top[t])) for t in top or {}])
-            for token, own, top in zip(tokens, logprobs["token_logprobs"], tops, strict=True)
-        ]
+    if isinstance(logprobs, dict) and logprobs.get("tokens"):
+        return _side_by_side(logprobs, logprobs.get("top_logprobs") or beside)
     entries = logprobs.get("content") if isinstance(logprobs, dict) else logprobs
     return [
         Step(
             *_pair(e), [*map(_pair, e.get("top_logprobs") or e.get("top_probs") or [])], "prob" in e
         )
         for e in entries or []
+    ]
+
+
+def _side_by_side(logprobs: Json, tops: Json | list[Json | None] | None) -> list[Step]:
+    def pairs(top: Json | None) -> list[tuple[str, float]]:
+        return [(token, _probability(logprob)) for token, logprob in (top or {}).items()]
+
+    written = zip(logprobs["tokens"], logprobs["token_logprobs"], strict=True)
+    steps = [Step(str(token), _probability(logprob), []) for token, logprob in written]
+    if isinstance(tops, list):
+        return [replace(step, listed=pairs(top)) for step, top in zip(steps, tops, strict=True)]
+    # Together gives one list, and does not say for which token.
+    listed = pairs(tops)
+    return [
+        replace(s, listed=listed) if len(steps) == 1 or s.agrees_with(listed) else s for s in steps
     ]
 
 

@@ -1,0 +1,227 @@
+"""Check that a reply's numbers can be true, find its answer, and weigh that against the others."""
+
+import math
+import re
+from bisect import bisect_right
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from itertools import accumulate
+
+from calib_helpers._kinds import NO_WORDS, YES_WORDS
+from calib_helpers._options import option
+from calib_helpers.readers.servers.layouts import Reply, Step
+
+CUT_OFF = "it was cut off while thinking, or has no message"
+CUT_LIST = "some alternatives have no probability at all, as after top_p or top_k"
+DRAFTED = "a log-probability of 0 and no alternatives, as after speculative decoding"
+STOP_STRING = 20  # the most characters by which the tokens may run past the message
+MOST_MASS = 1.02  # a list may pass 1 by rounding
+
+_THINKING = r"(?:\w+:)?(?:think|thinking|thought|reasoning)"
+_OPENS = re.compile(rf"[<\[◁]{_THINKING}[>\]▷]|<\|channel\|?>", re.IGNORECASE)
+_CLOSES = re.compile(
+    rf"[<\[◁]/{_THINKING}[>\]▷]|final<\|message\|>|assistantfinal|<channel\|>", re.IGNORECASE
+)
+_END_TOKENS = re.compile(r"(?:<[^<>]{1,40}>\s*){1,4}\Z")
+_VERDICT = "verdict|final[ _]answer|decision|judge?ment|conclusion"
+# "No it is not" answers. "No idea", "No-one", "I'm", "yes/no" and "yes?" do not.
+_GOES_ON = "it|this|that|there|the|they|he|she|i|we|you|a|an|as|because|since|indeed"
+_ENDS = rf"(?![^\W_]|[-/'\u2019][^\W_]|\?| +(?!(?:{_GOES_ON})\b)[^\W_])"
+
+
+class UnusableReplyError(ValueError):
+    """This one reply gives no probability; the message says why."""
+
+
+@dataclass(frozen=True)
+class Form:
+    """What a reply may answer: each option's spellings, and the key that it is under in JSON."""
+
+    spellings: Mapping[str, Collection[str]]
+    field: str | None = None
+
+    @classmethod
+    def of(cls, options: Collection[str], field: str | None = None) -> "Form":
+        """Return the form for these options or, with none, for yes and no."""
+        if len({*map(spelling, options)} - {""}) < len(options):
+            raise ValueError("The options differ only in punctuation, so give them letters.")
+        spellings = {name: [spelling(name)] for name in options}
+        return cls(spellings or {"yes": YES_WORDS, "no": NO_WORDS}, field)
+
+
+def spelling(token: str) -> str:
+    """Return the word that a token spells."""
+    return re.sub(r"^[\W_]+|[\W_]+$", "", _plain(token)).casefold()
+
+
+def is_json(text: str) -> bool:
+    """Return whether a message opens as a JSON object."""
+    return bool(re.match(r'\s*(```\w*)?[\s\[]*\{\s*"', text))
+
+
+def check(reply: Reply) -> None:
+    """Refuse a reply whose numbers cannot be true, and make its placeholders unknown."""
+    if not reply.steps:
+        raise UnusableReplyError(CUT_OFF if reply.message == "" else "it has no log-probabilities")
+    if reply.message and not _spells(reply.steps, reply.message):
+        raise UnusableReplyError(f"its tokens do not spell its message: {reply.message[:40]!r}")
+    for step in reply.steps:
+        if (total := _total(step)) > MOST_MASS:
+            raise UnusableReplyError(f"a token's alternatives add up to more than 1: {total:.2f}")
+        in_list = [p for token, p in step.listed if token == step.token and p > 0]
+        is_one_token = _ascii(step.token)  # pieces of letters may look alike
+        if is_one_token and in_list and step.p > 0 and not step.agrees_with(step.listed):
+            raise UnusableReplyError(
+                f"a token's probability is not the one in its list: {step.p:.2g}, {in_list[0]:.2g}"
+            )
+    if any(len(step.listed) > 1 for step in reply.steps):
+        drafted = [step.p == 1 and len(step.listed) < 2 for step in reply.steps]
+        reply.n_drafted = sum(drafted)
+        reply.steps = [
+            replace(step, p=math.nan, listed=[]) if is_drafted else step
+            for step, is_drafted in zip(reply.steps, drafted, strict=True)
+        ]
+
+
+def weigh(reply: Reply, form: Form) -> tuple[int, list[float], bool]:
+    """Return the place of the option written, the mass on each, and whether any was not listed.
+
+    One that was not listed is given the most mass that it could have.
+    """
+    step, answer = _answer_step(reply, form)
+    listed = {(token, p) for token, p in step.listed if p > 0}  # a repeat counts once
+    if step.p > 0 and not _is_listed(step):
+        listed.add((step.token, step.p))
+    masses = _masses(listed, form)
+    if not masses[answer]:
+        cause = f", {DRAFTED}" if reply.n_drafted and not step.listed else ""
+        raise UnusableReplyError(f"its answer's probability is a placeholder{cause}")
+    unlisted, least = max(1 - _total(step), 0), min(p for _, p in listed)
+    missing = [name for name, mass in masses.items() if not mass]
+    # Where even the last of the list is likely, a softmax leaves some mass off it.
+    is_whole = bool(step.listed) and unlisted < 1e-6 and least > 1e-3
+    if (missing and is_whole) or not all(p > 0 for _, p in step.listed):
+        reply.sampler = reply.sampler or CUT_LIST
+    if [*masses] == ["yes", "no"]:
+        masses |= dict.fromkeys(missing, unlisted)  # any number of spellings may share it
+    elif missing:
+        masses |= dict.fromkeys(missing, min(least, max(unlisted, 1e-7) / len(missing)))
+    return [*masses].index(answer), [*masses.values()], bool(missing)
+
+
+def _masses(listed: set[tuple[str, float]], form: Form) -> dict[str, float]:
+    """Give each token to the option that it spells or, as "bill" does "billing", begins."""
+    masses, words = dict.fromkeys(form.spellings, 0.0), {spelling(token) for token, _ in listed}
+    for token, p in sorted(listed):
+        word = spelling(token)
+        owners = [
+            name
+            for name, spellings in form.spellings.items()
+            if word in spellings or any(_begins(word, whole, words) for whole in spellings)
+        ]
+        if len(owners) == 1:
+            masses[owners[0]] += p
+        elif owners and p > 0.01:
+            raise UnusableReplyError(f"two options begin alike, so give them letters: {token!r}")
+    return masses
+
+
+def _begins(word: str, whole: str, listed: set[str]) -> bool:
+    """A word that is listed whole has a token of its own, as yes and no always do."""
+    return bool(word) and whole.startswith(word) and whole not in {*listed, *YES_WORDS, *NO_WORDS}
+
+
+def _answer_step(reply: Reply, form: Form) -> tuple[Step, str]:
+    """Return the step at which the answer begins, and the option that it is."""
+    if reply.echoes_prompt:
+        raise UnusableReplyError("it echoes its prompt, and has no usage to say where that ends")
+    tokens = [_plain(step.token) for step in reply.steps]
+    written = _END_TOKENS.sub("", "".join(tokens))
+    message = written if reply.message is None else _END_TOKENS.sub("", reply.message)
+    text = _CLOSES.split(message)[-1]
+    if _OPENS.search(text) or not text.strip():
+        raise UnusableReplyError(CUT_OFF)
+    match, answer = _find_answer(text, form)
+    is_inside = spelling(text[: match.start()]) and spelling(text[match.end() :])
+    if reply.ending in ("length", "limit", "MAX_TOKENS") and text == message and is_inside:
+        raise UnusableReplyError("it was cut off, perhaps while thinking")
+
+    # Reasoning comes before the message, so the word's occurrences are counted from the end.
+    word, at = match[1], len(message) - len(text) + match.start(1)
+    places = [found.start() for found in re.finditer(re.escape(word), written)]
+    if len(places) >= message.count(word):
+        ends_alike = _ascii(written).endswith(_ascii(message))
+        place = places[-message.count(word, at) if ends_alike else message.count(word, 0, at)]
+        step = reply.steps[bisect_right([*accumulate(map(len, tokens))], place)]
+        if (own := spelling(step.token)) == word.casefold() or _begins(own, word.casefold(), set()):
+            return step, answer
+    raise UnusableReplyError(f"its answer is not a token of its own: {word!r}")
+
+
+def _find_answer(text: str, form: Form) -> tuple[re.Match[str], str]:
+    named = {word: name for name, words in form.spellings.items() for word in words}
+    word = "(" + "|".join(map(re.escape, sorted(named, key=len, reverse=True))) + ")"
+
+    def find(*patterns: str) -> list[tuple[re.Match[str], str]]:
+        found = {m.start(1): m for p in patterns for m in re.finditer(p, text, re.IGNORECASE)}
+        return [(m, named.get(m[1].casefold(), "")) for _, m in sorted(found.items())]
+
+    if form.field or is_json(text):
+        keys = [re.escape(form.field)] if form.field else [_VERDICT, "answer", '[^"]*']
+        key = next((k for k in keys if re.search(rf'"(?:{k})"\s*:', text, re.IGNORECASE)), keys[0])
+        matches = find(rf'"(?:{key})"\s*:\s*"?{word}"?\s*(?:[,}}]|$)')
+        if len(matches) > 1:
+            raise UnusableReplyError(
+                f"it holds several answers, so name one with {option('field')}: {text[:40]!r}"
+            )
+    else:
+        opening = rf"\A(?:\\text\w*|[\W_]|option )*{word}{_ENDS}"
+        marks = rf"\b(?:{_VERDICT})(?: is)?|\\boxed(?:\{{\\text\w*)?|<answer|\[(?=\[)"
+        # A verdict outweighs what was said in passing.
+        if matches := find(rf"(?:{marks})[\W_]{{1,20}}{word}{_ENDS}"):
+            matches[:0] = [found for found in find(opening) if found[1] == matches[0][1]]
+        else:
+            stated = rf"\banswer(?: is)?[\W_]{{1,20}}{word}{_ENDS}(?!, but)"
+            matches = find(opening, stated, rf"[:\n][\W_]{{0,20}}{word}[\s.*_!]*\Z")
+    if not matches or not matches[0][1]:
+        under = f" under {form.field!r}" if form.field else ""
+        wanted = " or ".join(form.spellings)
+        raise UnusableReplyError(f"it does not answer {wanted}{under}: {text[:40]!r}")
+    if len({name for _, name in matches}) > 1:
+        raise UnusableReplyError(f"it holds several answers: {text[:40]!r}")
+    return matches[0]  # a repeat only echoes the first, which is where the model chose
+
+
+def _spells(steps: list[Step], message: str) -> bool:
+    """Reasoning may come before the message, and a stop string after it."""
+    written = "".join(step.token or "\ufffd" for step in steps)
+    whole, said = (_ascii(_END_TOKENS.sub("", text.strip("\ufffd"))) for text in (written, message))
+    runs_on = whole.startswith(said) and len(whole) - len(said) <= STOP_STRING
+    # Servers garble other scripts, so those can only be counted.
+    n_written, n_said = (len(re.findall(r"[^\0-\x7f]", _plain(t))) for t in (written, message))
+    return (whole.endswith(said) or runs_on) and n_written >= n_said // 2
+
+
+def _is_listed(step: Step) -> bool:
+    """A server may write a token one way, and list it in another, as "Yes" and "ĠYes"."""
+    own = spelling(step.token)
+    return any(
+        p > 0 and (token == step.token or (p == step.p and spelling(token) in own))
+        for token, p in step.listed
+    )
+
+
+def _total(step: Step) -> float:
+    own = [] if _is_listed(step) else [(step.token, step.p)]
+    return math.fsum(p for _, p in {*step.listed, *own} if p > 0)
+
+
+def _plain(token: str) -> str:
+    """Undo the ways in which servers show a space, a new line or a piece of a character."""
+    token = re.sub(r"(?:bytes:)?\\x[0-9a-f]{2}|<0x[0-9A-F]{2}>", "\ufffd", token)
+    return token.replace("Ġ", " ").replace("▁", " ").replace("Ċ", "\n")
+
+
+def _ascii(text: str) -> str:
+    """Keep what no token can garble."""
+    return re.sub(r"[^!-~]+", "", _plain(text))
