@@ -7,8 +7,10 @@ from typing import Any
 
 from calib_helpers.record.questions import YES_NO_PROMPT
 from calib_helpers.record.run import record
-from calib_helpers.record.settings import Budget, Generation, Mode, Options, Text
+from calib_helpers.record.settings import Budget, Generation, Options, Text
 
+AT_ONCE = 16  # a server's replies
+LOCAL_ONLY = ("revision", "date", "device", "memory", "generate")
 GENERATION_COUNTS = {
     "pool": "questions of each kind set aside to choose candidate tokens",
     "stated": "responses of each kind after which the model is asked how sure it is",
@@ -20,15 +22,22 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
     recorder = commands.add_parser(
         "record",
         help="record a model's logits",
-        description="Record a Hugging Face model's logits on your questions. "
-        "If it is interrupted, the same command goes on where it stopped.",
+        description="Record a Hugging Face model's logits on your questions or, with --server, "
+        "a server's replies. If it is interrupted, the same command goes on where it stopped.",
     )
     recorder.add_argument(
         "questions", type=Path, help='JSON Lines: "question", and optionally "context", "label"'
     )
-    recorder.add_argument("--model", required=True, help="a name on the hub, or a local folder")
+    recorder.add_argument(
+        "--model", required=True, help="a name on the hub or the server, or a local folder"
+    )
     recorder.add_argument("--revision", help="commit, tag or branch; the commit is recorded")
-    recorder.add_argument("--output", required=True, type=Path, help="such as mine.jsonl.gz")
+    recorder.add_argument(
+        "--output",
+        required=True,
+        type=Path,
+        help="such as mine.jsonl.gz; with --server, replies.jsonl",
+    )
     recorder.add_argument("--prompt", help=f"default: {YES_NO_PROMPT!r}")
     recorder.add_argument(
         "--date",
@@ -58,16 +67,19 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
     recorder.add_argument(
         "--memory",
         type=float,
-        default=Budget.memory,
         metavar="GB",
-        help="for the replies in progress, on top of the model's own weights (%(default)s)",
+        help=f"for the replies in progress, on top of the model's own weights ({Budget.memory})",
     )
     recorder.add_argument(
         "--batch-size",
         type=int,
-        default=Budget.batch_size,
         metavar="N",
-        help="the most replies begun at once, where memory allows (%(default)s)",
+        help=f"the most replies begun at once ({Budget.batch_size}; with --server, {AT_ONCE})",
+    )
+    remote = recorder.add_argument_group("from a server")
+    remote.add_argument("--server", metavar="URL", help="such as http://localhost:8000/v1")
+    remote.add_argument(
+        "--key-from", metavar="VARIABLE", help="the variable that holds its key; else none is sent"
     )
     sampling = recorder.add_argument_group("with --text")
     sampling.add_argument(
@@ -89,26 +101,52 @@ def _record(arguments: argparse.Namespace) -> None:
     def given(needed: str, *names: str) -> dict[str, Any]:
         found = {name: value for name in names if (value := getattr(arguments, name)) is not None}
         if found and getattr(arguments, needed) is None:
-            raise ValueError(f"--{next(iter(found))} needs --{needed}.")
+            raise ValueError(f"--{next(iter(found)).replace('_', '-')} needs --{needed}.")
         return found
 
     generating = given("generate", "pool", "stated", "embedder")
     sampling = given("text", "samples") | given("samples", "seed")
-    mode: Mode = None
+    given("server", "key_from")
+    mode: Options | Text | None = None
     if arguments.options is not None:
         mode = Options(tuple(name.strip() for name in arguments.options.split(",")))
-    if arguments.generate is not None:
-        mode = Generation(arguments.generate, **generating)
     if arguments.text is not None:
         mode = Text(arguments.text, **sampling)
-    count = record(
+    if arguments.server is None:
+        count = _locally(arguments, mode, generating)
+    else:
+        count = _from_server(arguments, mode)
+    print(f"Recorded {count} questions in {arguments.output}")
+
+
+def _locally(
+    arguments: argparse.Namespace, mode: Options | Text | None, generating: dict[str, Any]
+) -> int:
+    amounts = {name: getattr(arguments, name) for name in ("memory", "batch_size", "device")}
+    return record(
         arguments.questions,
         arguments.output,
         model=arguments.model,
         revision=arguments.revision,
         prompt=arguments.prompt,
-        mode=mode,
-        budget=Budget(arguments.memory, arguments.batch_size, arguments.device),
+        mode=mode if arguments.generate is None else Generation(arguments.generate, **generating),
+        budget=Budget(**{name: value for name, value in amounts.items() if value is not None}),
         today=arguments.date,
     )
-    print(f"Recorded {count} questions in {arguments.output}")
+
+
+def _from_server(arguments: argparse.Namespace, mode: Options | Text | None) -> int:
+    for name in LOCAL_ONLY:
+        if getattr(arguments, name) is not None:
+            raise ValueError(f"--{name} is for a local model, and does not go with --server.")
+    from calib_helpers.record.server import Server, record_server  # which needs an extra
+
+    at_once = AT_ONCE if arguments.batch_size is None else arguments.batch_size
+    return record_server(
+        arguments.questions,
+        arguments.output,
+        Server(arguments.server, arguments.key_from, at_once),
+        model=arguments.model,
+        prompt=arguments.prompt,
+        mode=mode,
+    )
