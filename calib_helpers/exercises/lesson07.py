@@ -1,11 +1,13 @@
 """Lesson 07: which tokens matter."""
 
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from calib_helpers._validation import Floats
+from calib_helpers.exercises.answers import probabilities
 from calib_helpers.exercises.marking import Exercise, Goal, Problem, score_goal, some
 from calib_helpers.metrics import brier
 from calib_helpers.tokens import Responses
@@ -36,7 +38,12 @@ def ticket_log(n_responses: int = 1500) -> tuple[Responses, Floats, Floats]:
 def judge_ticket_log(answer: Any) -> list[Goal]:
     _, correct, honest = ticket_log()
     bar = round(brier(correct, honest) + 0.003, 3)
-    return [score_goal("Brier score", brier, correct, answer, at_most=bar)]
+    goal = score_goal("Brier score", brier, correct, answer, at_most=bar)
+    p = probabilities(answer, len(correct))
+    if np.ptp(p) and np.corrcoef(p, honest)[0, 1] > 0.2:  # the usual advice would need labels
+        mixed = "Yours follow the departments' confidences in part. What else is mixed in?"
+        return [replace(goal, advice=mixed)]
+    return [goal]
 
 
 EXERCISES: dict[str, Exercise | Problem] = {

@@ -102,7 +102,7 @@ ax.set_title("A routine token has many dots, close together, near 1")
 plt.show()
 
 # %% [markdown]
-# All three numbers are in that picture. Where a row's dots lie is μ, how far they scatter is σ, and how many there are gives the rfr. The routine tokens are sure, steady and widespread. `Peru` is none of these.
+# All three numbers are in that picture. Where a row's dots lie is μ, how far they scatter is σ, and, as none of these tokens comes twice in a response, their number out of 400 is the rfr. The routine tokens are sure, steady and widespread. `Peru` is none of these.
 #
 # ## One score
 #
@@ -190,6 +190,7 @@ assert all(set(select_tokens(towns, x)) == set(routine) for x in ["m", "s", "r",
 common = sum_tokens[sum_tokens.rfr >= 0.2]
 digits = common[common.index.str.isdigit()]
 IN_WORDS = {" ": "space", ".": "full stop", ",": "comma", " -": "minus"}
+IN_WORDS |= {" +": "plus", " *": "times", " =": "equals"}
 
 
 def name_dots(ax):
@@ -207,14 +208,12 @@ def draw_map(ax, threshold):
     colors[chosen] = COLORS["with ξ"]
     for dots, marker in ((sum_tokens.drop(digits.index), "o"), (digits, "s")):
         ax.scatter(dots.rfr, dots.mu, 18, colors[dots.index], marker=marker)
-    border = np.linspace(threshold, 1.03)
+    border = np.linspace(threshold, 1)
     ax.plot(border, threshold / border, color=COLORS["with ξ"], linewidth=1)
     name_dots(ax)
     ax.set(xlim=(-0.02, 1.27), ylim=(0, 1.08), xticks=np.arange(6) / 5)
     ax.set(xlabel="Widespread: rfr", ylabel="Sure: μ")
-    ax.set_title(
-        f"{len(chosen)} selected tokens are {sums.is_among(chosen).mean():.0%} of the text"
-    )
+    ax.set_title(f"{len(chosen)} tokens lie beyond the curve, where ξ_mr = {threshold:g}")
 
 
 explore(draw_map, threshold=slider(np.arange(0.3, 0.96, 0.1), start=0.8, label="Threshold"))
@@ -268,16 +267,23 @@ falls = means["before"] - means[["zeroed", "control"]]
 assert 0.9 < falls["control"] / falls["zeroed"] < 1
 
 # %% [markdown] tags=["reveal"]
-# Nearly all. Zeroing the high-ξ tokens costs {=falls["zeroed"]:.2f}, and zeroing as many random ones costs {=falls["control"]:.2f}. So the high-ξ tokens do make up most of the mean, but chiefly because there are so many of them. Without the control, we would have thought that we had found something more.
+# Nearly all. Zeroing the high-ξ tokens takes the mean from {=means["before"]:.2f} to {=means["zeroed"]:.2f}, and zeroing as many random ones takes it to {=means["control"]:.2f}. So the high-ξ tokens do make up most of the mean, but chiefly because there are so many of them. Without the control, we would have thought that we had found something more.
 
 # %% [markdown]
 # ## Do they know anything?
 #
-# For calibration there is a better question. Is a token any less sure when its response is wrong? Now, for the first time, we use the labels. `towns.owner` says which response each token belongs to, so we can mark every token by how its response turned out.
+# For calibration there is a better question. Is a token any less sure when its response is wrong? Now, for the first time, we use the labels. The tokens of all the responses are kept end to end, and `owner` says which response each belongs to. See it on our three made-up ones.
 
 # %%
+tiny.owner
+
+# %% [markdown]
+# So `labels[towns.owner]` repeats each response's label, once for each of its tokens.
+
+# %%
+labels = towns.table.correct.to_numpy()
 by_token = pd.DataFrame({"p": towns.confidence, "is_routine": towns.is_among(routine)})
-by_token["correct"] = towns.table.correct.to_numpy()[towns.owner]
+by_token["correct"] = labels[towns.owner]
 token_means = by_token.groupby(["is_routine", "correct"]).p.mean()
 
 # %% tags=["drawing"] alt="Two pairs of bars. High-ξ tokens average about 0.99 in right and wrong responses alike. The other tokens average about 0.8 in right responses and under 0.5 in wrong ones."
@@ -428,10 +434,10 @@ both.round(2)
 # %% tags=["claims"]
 assert both["high ξ"]["zeroed"] < both["low ξ"]["zeroed"]
 assert (both.loc["zeroed"] - both.loc["control"]).abs().max() < 0.06
-assert sums.is_among(high).mean() > sums.is_among(low).mean()
+assert both["high ξ"]["control"] < both["low ξ"]["control"]
 
 # %% [markdown]
-# Zeroing the high-ξ tokens does cost more. But each column ends near its own control, so this too is mostly a count: they are {=sums.is_among(high).mean():.0%} of the text, and the low-ξ ones are {=sums.is_among(low).mean():.0%}.
+# Zeroing the high-ξ tokens does cost more. But each column ends near its own control, so this too is mostly a count: a typical response has more of them.
 #
 # ### Two formulas with one name
 #

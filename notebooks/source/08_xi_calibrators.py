@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 08 · ξ-calibrators
 #
-# A temperature mended overconfidence in lesson 03, so let us try one on a written answer. Here is lesson 07's wrong response about the town of Atuntaqui, first as recorded, and then with every token logit divided by T = 2.
+# A temperature mended overconfidence in lesson 03, so let us try one on a written answer. Here are lesson 07's two responses, first as recorded, and then with every token logit divided by T = 2 before the softmax.
 
 # %%
 import matplotlib.pyplot as plt
@@ -20,15 +20,18 @@ from calib_helpers.widgets import explore, slider
 
 use_style()
 train, test = load_generated("cities", "train"), load_generated("cities", "test")
-peru = train[16]
-display(show_responses(peru, caption="As recorded"))
-display(show_responses(peru, peru.confidence_at(2), caption="With T = 2"))
+pair, peru = train[[7, 16]], train[16]
+display(show_responses(pair, caption="As recorded"))
+display(show_responses(pair, pair.confidence_at(2), caption="With T = 2"))
 
 # %% tags=["claims"]
-assert peru.confidence_at(2)[0] < 0.5 and peru.confidence_at(2)[3] < 0.15
+assert pair.tokens[3] == " Kenya" and pair.confidence_at(2)[3] < 0.55
+assert peru.confidence_at(2)[3] < 0.15
 
 # %% [markdown]
-# The mean has come down to a sensible level, since the model gets {=train.table.correct.mean():.0%} of these towns right. But look at what it took. `Peru` was at {=peru.confidence[3]:.2f}, and it has been crushed to {=peru.confidence_at(2)[3]:.2f}. One knob has to serve the routine tokens and the country alike.
+# Everything has fallen a long way, even past 0.5. A high temperature pulls toward an even split. With yes and no that was 1/2, but with 49,152 tokens to choose from it is nearly 0.
+#
+# The means now look more sensible, since the model gets {=train.table.correct.mean():.0%} of these towns right. But look at what it took. `Kenya` was right, and rightly sure at {=pair.confidence[3]:.2f}, and it has been crushed to {=pair.confidence_at(2)[3]:.2f}. One knob has to serve the routine tokens and the country alike.
 #
 # Lesson 07 told us how to find the routine tokens. What if they had a knob of their own?
 #
@@ -36,7 +39,7 @@ assert peru.confidence_at(2)[0] < 0.5 and peru.confidence_at(2)[3] < 0.15
 #
 # - build a ξ-calibrator by adding a second temperature;
 # - fit it to tokens, when only whole responses have labels;
-# - say why it can put the mean in the right place and still score badly.
+# - say why it can cure the overconfidence and still score badly.
 #
 # **Time:** {time}. **Needs:** lessons 03, 04, 06 and 07.
 #
@@ -55,20 +58,20 @@ for z in (logits, after_T, after_both):
 
 # %% tags=["drawing"] alt="Three panels of logits for the tokens is, was and 7. Dividing by T shrinks all three bars. Dividing by the second temperature shrinks only the bar for is, and its probability falls from 0.94 to 0.74 to 0.51."
 fig, axes = plt.subplots(1, 3, figsize=(10, 3.8), sharey=True)
-stages = ["As recorded", "All ÷ T", "Then the selected one ÷ T_ξ"]
+stages = ["At first", "All ÷ T", "Then the selected one ÷ T_ξ"]
 befores, afters = (logits, logits, after_T), (logits, after_T, after_both)
 for ax, stage, before, z in zip(axes, stages, befores, afters, strict=True):
     ax.bar(["is", "was", "7"], before, fill=False, linestyle=":", edgecolor=COLORS["raw"])
     ax.bar(["is", "was", "7"], z, color=[COLORS["with ξ"], *[COLORS["reference"]] * 2])
     ax.set(title=f"{stage}\nconfidence in “is”: {softmax(z)[0]:.2f}")
 axes[0].set_ylabel("Token logit")
-fig.suptitle("Each division narrows the gap between the written token and its rivals")
+fig.suptitle("Each division narrows the lead of the selected token, in green")
 plt.show()
 
 # %% [markdown]
 # Softmax goes by the gaps between logits. T narrows every gap, and T_ξ then narrows the selected token's lead alone. The text is already written and stays as it is. We change only the confidence that we report.
 #
-# We do this at *every* step of the response, whichever token was written there. Callum Koh calls this calibrator **FrequencyTS**, where TS stands for temperature scaling. With T_ξ = 1 it is just one temperature, which we call its **base**.
+# We do this at *every* step of the response, whichever token was written there. Callum Koh calls this calibrator **FrequencyTS**, since it picks out frequent tokens for temperature scaling. With T_ξ = 1 it is just one temperature, which we call its **base**.
 #
 # ### Exercise 1
 #
@@ -106,11 +109,11 @@ assert abs(second_only[3] - peru.confidence[3]) < 0.005 and second_only[4] < 0.5
 assert 20 < peru.logits.chosen[4] < 25
 
 # %% [markdown]
-# `Peru`, the fourth, has not moved, and the full stop has fallen a long way. A T_ξ of 1.2 sounds mild, but real token logits are large. The full stop's is {=peru.logits.chosen[4]:.0f}, so dividing by 1.2 takes {=peru.logits.chosen[4] * (1 - 1 / 1.2):.1f} off its lead.
+# `Peru`, the fourth, has hardly moved, because no routine token was a serious rival at that step. The full stop has fallen a long way. A T_ξ of 1.2 sounds mild, but real token logits are large. The full stop's is {=peru.logits.chosen[4]:.0f}, so dividing by 1.2 takes {=peru.logits.chosen[4] * (1 - 1 / 1.2):.1f} off its lead.
 #
 # ### Try it: two knobs
 #
-# **Find two different ways to bring the mean near 0.6, one with each knob. What becomes of `Peru` in each?**
+# The selected tokens are green. **Find two different ways to bring the mean near 0.6, one with each knob. What becomes of `Peru` in each?**
 
 
 # %% tags=["drawing"] alt="Bars for the five tokens of It is in Peru, with the four selected tokens in green, and a dashed line at their mean. Two sliders set the two temperatures."
@@ -202,7 +205,7 @@ show_responses(peru, frequency_ts.predict_tokens(peru), caption="With both fitte
 # %% [markdown]
 # ## A third calibrator, for an API
 #
-# Temperatures need the token logits of the whole vocabulary, which an API will not give you. But lesson 04's idea works on the written tokens' confidences alone. Koh's **FPS** fits one Platt curve, with its slope and offset, to the selected tokens, and another to all the rest.
+# Temperatures need the token logits of the whole vocabulary, which an API will not give you. But a slope and an offset, as in lesson 04, need only the written tokens' confidences. Koh's **FPS**, for *frequency Platt scaling*, fits one such curve to the selected tokens, and another to all the rest. (His curve is sigmoid(slope · p + offset), on the confidence p itself and not on its logit.)
 
 # %%
 fps = TokenScaling("platt", extension="platt", xi="mr").fit(train, train.table.correct)
@@ -251,25 +254,28 @@ assert gain.high < 0 and behind.low > 0.03
 # %% [markdown]
 # To see why, look at the confidences themselves, for right and for wrong responses.
 
-# %% tags=["drawing"] alt="Two pairs of histograms. FrequencyTS puts every response between about 0.4 and 0.75, with the right ones a little higher. Response Platt spreads them from near 0 to near 1."
+# %% tags=["drawing"] alt="Two pairs of histograms. FPS puts every response between about 0.45 and 0.7, with the right ones a little higher. Response Platt spreads them from near 0 to near 1."
 fig, axes = plt.subplots(1, 2, figsize=(10, 3.9), sharey=True)
-for ax, name in zip(axes, ("FrequencyTS", "response Platt"), strict=True):
+for ax, name in zip(axes, ("FPS", "response Platt"), strict=True):
     for correct, outcome in ((1, "right"), (0, "wrong")):
         p = test_p[name][test.table.correct == correct]
-        ax.hist(p, np.linspace(0, 1, 21), alpha=0.65, color=COLORS[outcome], label=outcome)
+        ax.hist(
+            p, np.linspace(0, 1, 26), histtype="step", lw=2.5, color=COLORS[outcome], label=outcome
+        )
     ax.set(title=name, xlabel="Calibrated confidence")
 axes[0].set_ylabel("Test responses")
 axes[0].legend()
-fig.suptitle("FrequencyTS puts right above wrong, but never strays far from the middle")
+fig.suptitle("FPS never strays far from the overall accuracy")
 plt.show()
 
 # %% tags=["claims"]
-assert test_p["FrequencyTS"].min() > 0.3 and test_p["FrequencyTS"].max() < 0.8
+assert test_p["FPS"].min() > 0.4 and test_p["FPS"].max() < 0.72
+assert np.ptp(test_p["FrequencyTS"]) < 0.4
 
 # %% [markdown]
-# Every FrequencyTS confidence lies between {=test_p["FrequencyTS"].min():.2f} and {=test_p["FrequencyTS"].max():.2f}. Do the sum for an ideal case. Four routine tokens each say 0.6, the accuracy. If the country's token is certain that it is wrong, and says 0, the mean is 2.4 / 5 = 0.48. If it is certain that it is right, the mean is 3.4 / 5 = 0.68.
+# Every FPS confidence lies between {=test_p["FPS"].min():.2f} and {=test_p["FPS"].max():.2f}. Do the sum for an ideal case. Four routine tokens each say 0.6, the accuracy. If the country's token is certain that it is wrong, and says 0, the mean is 2.4 / 5 = 0.48. If it is certain that it is right, the mean is 3.4 / 5 = 0.68.
 #
-# So the four tokens that know nothing outvote the one that knows. We have moved the mean to the right place, and the country is still drowning in it. The problem below asks you to mend that.
+# So the four tokens that know nothing outvote the one that knows. FrequencyTS has the same trouble: its routine tokens hardly change from one response to the next, and its confidences run only from {=test_p["FrequencyTS"].min():.2f} to {=test_p["FrequencyTS"].max():.2f}. We have cured the overconfidence and made the model timid. The problem below asks you to stretch such timid numbers out again.
 #
 # ## Problem: catch response Platt
 #
@@ -312,7 +318,7 @@ assert abs(brier(unseen, without_xi) - brier(unseen, my_p)) < 0.003
 # %% [markdown] tags=["reasoning"]
 # Each token is fitted to guess the label by itself. One token knows little, so its honest guess stays near the overall accuracy, and a mean of cautious guesses is as cautious as they are. But many small hints that agree are stronger evidence than any one, and only a fit to whole responses can learn that. Platt scaling finds a slope of {=stretch.slope_:.1f}, and the Brier score on `new` goes from {=brier(unseen, by_token.predict(new)):.3f} to {=brier(unseen, my_p):.3f}, against response Platt's {=brier(unseen, rival):.3f}.
 #
-# The large gap is closed, but do not make much of the lead. The 95% interval on the difference runs from {=lead.low:+.3f} to {=lead.high:+.3f}, so it could be luck. And before you thank ξ, run the control: one temperature followed by Platt scaling scores {=brier(unseen, without_xi):.3f}.
+# The large gap is closed, but do not make much of the lead. The 95% interval on the difference runs from {=lead.low:+.3f} to {=lead.high:+.3f}, so it could be luck. And before you thank ξ, run the control: one temperature followed by Platt scaling scores {=brier(unseen, without_xi):.3f}. The second step did nearly all the work.
 
 # %% tags=["alternative"]
 from sklearn.linear_model import LogisticRegression
@@ -337,7 +343,7 @@ my_p = PlattScaling().fit(means, labelled.table.correct).predict(new.mean_confid
 #
 # - FrequencyTS divides all token logits by T, and the selected tokens' logits by T_ξ as well. FPS does the like with two Platt curves, and needs only confidences.
 # - To fit them, give each token its response's label. To rate a response, average its calibrated tokens.
-# - A routine token can only learn to say the overall accuracy, so the mean stays timid.
+# - Routine tokens say the same whether the response is right or wrong. They outvote the rest, so the mean is timid.
 # - On the towns, ξ gained a little over its base, and response Platt beat both. Koh built 52 calibrators in all, and the next lesson tries every one.
 #
 # ## Which is true?
@@ -385,20 +391,26 @@ my_p = PlattScaling().fit(means, labelled.table.correct).predict(new.mean_confid
 from calib_helpers.tokens import calibrator_family, family_table
 
 family = family_table().fillna("none")
-family[family.targets == "labels"].groupby("group", sort=False)[["base", "extension"]].first()
+on_labels = family[family.targets == "labels"]
+on_labels.drop_duplicates("group").set_index("group")[["base", "extension"]]
 
 # %% tags=["claims"]
 assert sum(family.targets == "labels") == 29 and len(family) == 52
 
 # %% [markdown]
-# Each of the five with an extension comes in five versions, one for each ξ score, and the score goes on the end of the name. That makes 29. The other 23 are fitted to the APRICOT targets of the next section. Any of them can be had by name.
+# Each of the five with an extension comes in five versions, one for each ξ score, and the score goes on the end of the name. That makes 29. The other 23 are the same calibrators fitted to softer labels, which the next section explains. Any of them can be had by name.
 
 # %%
 flhs = calibrator_family()["FLHS_mr"].fit(train, train.table.correct)
 print(f"FLHS_mr: {brier(test.table.correct, flhs.predict(test)):.3f}")
 
+# %% tags=["claims"]
+assert scores["response Platt"] < brier(test.table.correct, flhs.predict(test)) < scores["FPS"]
+
 # %% [markdown]
-# Three things may trip you up. Koh's `TemperatureScaling` is our `TokenScaling("temperature")`, and not lesson 03's class. His Platt curve is sigmoid(a · p + b) on a token's confidence p, where lesson 04's works on the logit. And if a score selects no token, the calibrator is just its base, and says so.
+# That beats our three, since a temperature that changes from step to step can tell one response from another. It is still behind response Platt.
+#
+# Two things may trip you up. Koh's `TemperatureScaling` is our `TokenScaling("temperature")`, and not lesson 03's class. And if a score selects no token, the calibrator is just its base, and says so.
 
 # %%
 with print_warnings():
@@ -443,16 +455,7 @@ assert softmax((logits + 10) / [3, 2, 2])[0] < one < softmax((logits - 10) / [3,
 #
 # ### Where we depart from the source
 #
-# | Koh | Here | Why |
-# |---|---|---|
-# | models of 2 to 8 billion parameters | 1.7 billion, and in lesson 09 also 3 billion | they can be recorded on a laptop |
-# | every token logit at every step | those of the written token and of widespread ones. The rest enter softmax only through their total, so we keep that total as a curve in T. | size |
-# | a computed temperature is kept positive | every temperature is kept between 0.25 and 20 | that curve's range |
-# | `text` fine-tunes a DeBERTa-v3 classifier | Platt scaling with many inputs: 32 numbers from each of two embeddings | it fits in a moment |
-# | `hidden` reads the whole hidden state, and APRICOT the whole embedding | summaries of 16 and 32 numbers | size |
-# | 35 passes of stochastic gradient descent | run until the loss stops falling | no learning rate to tune |
-#
-# He also tries four losses beside log loss. You can choose them with `loss=`, and [the manual](../docs/package.md#the-52-calibrators) lists them.
+# So that everything fits on a laptop, our models are smaller than most of Koh's, we keep shortened hidden states and embeddings, and our `text` base is far simpler than his. [The manual](../docs/package.md#the-52-calibrators) lists each departure, and the other losses that he tries.
 #
 # ## Read next
 #
