@@ -32,7 +32,7 @@ def judge_removals(answer: Any) -> list[Goal]:
         decision_cost(new.label, p, false_yes=8, false_no=2) for p in (removed, new.honest)
     )
     good, missed = np.sum(removed > new.label), np.sum(removed < new.label)
-    advice = f"You removed {good:,} good posts, and left {missed:,} spam posts up."
+    advice = f"Good posts removed: {good:,}. Spam left up: {missed:,}."
     return [Goal("Dollars per post", cost, at_most=round(1.15 * best, 3), advice=advice)]
 
 

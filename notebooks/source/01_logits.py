@@ -13,7 +13,7 @@ from calib_helpers.datasets import load_yes_no
 from calib_helpers.display import show_question
 from calib_helpers.exercises import check, problem_data
 from calib_helpers.plots import COLORS, use_style
-from calib_helpers.widgets import explore, slider
+from calib_helpers.widgets import calibrate_yourself, explore, slider
 
 use_style()
 dev = load_yes_no("smollm2-1.7b", "dev")
@@ -28,27 +28,31 @@ assert garden.p > 0.8 and garden.label == 1 and 0.5 < bill.p < 0.55 and bill.lab
 assert bill.operands == {"quantity": 6, "price": 70, "fee": 19, "amount": 358}
 
 # %% [markdown]
-# The first answer is right. The second is wrong: the bill is 6 × 70 + 19 = 439 dollars. On the page the two answers look identical, yet inside the model one was a firm choice and the other was nearly a coin toss. This lesson digs out the number that tells them apart. The rest of the course asks whether that number can be believed.
+# The first answer is right. The second is wrong: the bill is 6 × 70 + 19 = 439 dollars. On the page the two answers look identical, yet inside the model one was a firm choice and the other was nearly a coin toss. This lesson digs out the number that tells them apart.
 #
 # **You will learn to**
 #
 # - turn a model's raw scores into one number, P(yes);
 # - move between probability, odds and logit;
-# - say why the repairs in later lessons are made to the logit.
+# - say why repairs are made to the logit.
 #
 # **Time:** {time}.
 #
 # **About the data.** The messages and questions were generated from templates, so we know every true answer. The model's outputs are real: we ran it and recorded them. `dev` is a pandas table of {=len(dev):,} questions, in five **kinds**: fact, negation, tone, arithmetic and dates. The name is short for *development set*, the questions we may study freely (also called a *validation set*). A separate *test set* stays shut until lesson 03.
 #
-# ## A model does not pick a word, it scores them all
+# ## Calibrate yourself
 #
-# A language model writes one **token** at a time: a word, or a piece of one. Before each token it gives a score to every token it knows, tens of thousands of them. These scores are called **token logits**. Here are the highest, for the first token of the answer about the garden.
+# First, take the model's place. Read the next four messages, and answer five questions about each from memory, with no pencil. With each answer give your **confidence**: the chance, as you see it, that your answer is right.
 
 # %%
-pd.Series(garden.top_tokens, name="token logit").round(1).to_frame()
+calibrate_yourself(dev.iloc[5:25], model="SmolLM2-1.7B")
 
 # %% [markdown]
-# `Yes` came top, so that is what we read. But `No` is not far behind, and a chat window would have thrown that away.
+# If your 70%s come true 70% of the time, and likewise your other confidences, you are **calibrated**. Twenty answers can hardly show that, for you or for the model, so lesson 02 uses a thousand. But nobody asked the model how sure it was. Where did its confidences come from?
+#
+# ## A model does not pick a word, it scores them all
+#
+# A language model writes one **token** at a time: a word, or a piece of one. Before each, it gives a score to every token it knows, tens of thousands of them. These scores are **token logits**. Asked about the garden, it scored `Yes` {=garden.top_tokens["Yes"]:.1f} and `No` {=garden.top_tokens["No"]:.1f}. A chat window shows the winner, and throws the rest away.
 #
 # Token logits are not probabilities: they can be any size, and they do not add up to 1. The function that turns them into probabilities is the **softmax**. Raise *e* (about 2.718) to the power of each score, which makes them all positive, then divide by the total. Try it on a toy model that knows three tokens.
 
@@ -71,7 +75,7 @@ print((raised / raised.sum()).round(3).tolist())
 # %% [markdown]
 # ## From tokens to P(yes)
 #
-# We asked a yes/no question, so we want one number, the probability of yes. Two things stand in the way. The model has several tokens for the same answer: `"Yes"`, `"yes"`, and `" Yes"` with a space in front. And it gives some probability to tokens such as `"The"`, which are neither answer.
+# We want one number, the probability of yes. But the model has several tokens for the same answer: `"Yes"`, `"yes"`, and `" Yes"` with a space in front. And it gives some probability to tokens such as `"The"`, which are neither answer.
 #
 # So we add up the spellings of each answer, and ignore everything else:
 #
@@ -100,7 +104,7 @@ plt.show()
 assert list(garden.top_tokens)[:2] == ["Yes", "No"]
 
 # %% [markdown]
-# Softmax divides the top and the bottom of our fraction by the same total, so in code we can skip that step and work with the `exp`s. The course's package, `calib_helpers`, does the same sum in `p_yes`, and the table has it for every row, in the column `p`. That is how we will work throughout: build a thing once in the open, check it against the package, and import it from then on.
+# Softmax divides the top and the bottom of our fraction by the same total, so in code we can skip that step and work with the `exp`s. The course's package does this sum in `p_yes`, and `dev` has the result in its column `p`. We will always work so: build a thing once in the open, then import it.
 
 # %%
 yes_logits, no_logits = list(garden.yes_logits.values()), list(garden.no_logits.values())
@@ -114,7 +118,7 @@ print(f"bill, from column p: {bill.p:.4f}")
 #
 # ### Exercise 1
 #
-# Another model gives the token probabilities below. What is its P(yes)? Replace the `...` with a number or a calculation and run the cell; `check` will tell you how you did. Nothing later depends on an exercise, so a blank one breaks nothing.
+# Another model gives the token probabilities below. What is its P(yes)? Replace the `...` with a number or a calculation and run the cell; `check` will tell you how you did. A blank exercise breaks nothing.
 #
 # | `"No"` | `"Yes"` | `" yes"` | `"The"` | `"YES"` | `" no"` |
 # |---|---|---|---|---|---|
@@ -147,8 +151,6 @@ scales["back to p"] = 1 / (1 + np.exp(-scales.z))
 scales.round(3)
 
 # %% [markdown]
-# Three things to see in that table.
-#
 # - **The sign of $z$ is the answer.** Positive is yes, negative is no, and 0 is a coin toss.
 # - **The size of $z$ is how sure the model is.** 0.9 and 0.1 are equally sure, of opposite things.
 # - **Probabilities crowd together near the ends, and logits do not.** From 0.99 to 0.999 looks like nothing, but it claims ten times fewer mistakes, and $z$ takes a full-sized step.
@@ -214,7 +216,7 @@ explore(draw_offset, z=slider(np.arange(-4.5, 5), start=1.5, label="Starting log
 #
 # ## Why we work on logits
 #
-# Let us build a **simulated** model with a fault we know. For each of 200 questions we draw a random logit, mostly between −4 and 4, and call it **honest**: it stands for exactly as much certainty as the model has earned. The model reports that plus an offset of 1.5, because it likes saying yes. Here is that one fault, drawn on both scales.
+# Here is a **simulated** model with a fault that we know. For each of 200 questions we draw a random logit, and call it **honest**: it stands for exactly as much certainty as the model has earned. The model reports that plus an offset of 1.5, because it likes saying yes.
 
 # %% tags=["drawing"] alt="Two scatter plots of reported against honest values. In probabilities the points form a bow above the diagonal; in logits, a straight line parallel to it."
 honest_z = np.random.default_rng(0).normal(0, 2, size=200)
@@ -236,7 +238,7 @@ plt.show()
 #
 # ## A confident mistake
 #
-# Back to the real model. The column `label` holds the true answer, or *ground truth*: 1 for yes and 0 for no. P(yes) averages {=dev.p[dev.label == 1].mean():.2f} on the true yeses and {=dev.p[dev.label == 0].mean():.2f} on the true noes, so the model knows something. Now meet the true no that it was surest was a yes.
+# In `dev`, the column `label` holds the true answer, or *ground truth*: 1 for yes and 0 for no. P(yes) averages {=dev.p[dev.label == 1].mean():.2f} on the true yeses and {=dev.p[dev.label == 0].mean():.2f} on the true noes, so the model knows something. Now meet the true no that it was surest was a yes.
 
 # %%
 true_noes = dev[dev.label == 0]
@@ -248,7 +250,7 @@ assert dev.p[dev.label == 1].mean() > dev.p[dev.label == 0].mean() + 0.05
 assert worst.p > 0.9
 
 # %% [markdown]
-# The model gave odds of {=np.exp(worst.z):.0f} to 1 and lost. Is that a scandal? Not by itself. Someone who offers such odds honestly should lose about one bet in {=np.exp(worst.z) + 1:.0f}, and we went through {=len(dev):,} answers to find this one. To convict a probability we have to count, and counting is lesson 02.
+# The model gave odds of {=np.exp(worst.z):.0f} to 1 and lost. That alone is no scandal. Someone who offers such odds honestly should lose about one bet in {=np.exp(worst.z) + 1:.0f}, and we went through {=len(dev):,} answers to find this one. To convict a probability we have to count, and counting is lesson 02.
 #
 # ## Problem: the eager model
 #
@@ -261,7 +263,7 @@ replies[0]
 # %% [markdown]
 # You have no labels. But `coin_tosses` holds ten more replies, to questions such as "Will my next coin land heads?", whose honest P(yes) is 0.5. **Return the honest P(yes) for each of the 50 replies, in order.**
 #
-# This is a problem, not a drill: the steps are yours to choose, and `check` accepts any route that gets close enough. Open the hints one at a time, if you need them.
+# The steps are yours to choose, and `check` accepts any route that gets close enough. Open the hints one at a time, if you need them.
 
 # %% tags=["problem"]
 my_p = ...

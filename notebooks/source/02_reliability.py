@@ -46,7 +46,7 @@ assert abs(dev.p[at_70.index].mean() - 0.7) < 0.01
 #
 # ## How far can luck go?
 #
-# A hundred coin tosses seldom give exactly fifty heads. We call that **luck**; the field says *sampling error*. To see how far it goes, let us **simulate** a model whose 0.7 is exactly right, on the same number of questions, 152. `rng.random` draws numbers between 0 and 1, so each has a 70% chance of being under 0.7. One such set of answers is a **sample**.
+# A hundred coin tosses seldom give exactly fifty heads. We call that **luck**; the field says *sampling error*. To see how far it goes, let us **simulate** a model whose 0.7 is exactly right, on the same number of questions, 152. `rng.random` draws numbers between 0 and 1, so each has a 70% chance of being under 0.7. Each such set of 152 labels is one **sample**, and we draw 400 samples.
 
 # %%
 rng = np.random.default_rng(0)
@@ -66,7 +66,7 @@ print("the first three samples:", shares[:3].round(2))
 # Each dot is one sample's share of yeses. Add more. **Where do they pile up? Does luck ever get as far as the real model did?**
 
 
-# %% tags=["drawing"] alt="Dots, one for each simulated sample, pile up in a bell shape around 0.7. A line marks the real model's 0.51, far to their left."
+# %% tags=["drawing"] alt="One dot for each simulated sample, near the true chance of 0.7. As samples are added they pile up into a bell. A line marks the real model's 0.51, far to the left."
 def draw_pile(ax, n):
     drawn = pd.Series(shares[:n])
     tallest = pd.Series(shares).value_counts().max()
@@ -106,6 +106,8 @@ assert shares.min() > at_70.mean() + 0.02 and shares.max() < 0.86
 # %% [markdown]
 # So **about 19 samples in 20 land within two standard errors of the truth.** In real life you have one sample, and the truth is what you want. Turn the rule around: reach two standard errors to each side of your sample, and 19 times in 20 you catch the truth. That range is a **95% interval**, or *confidence interval*. (Here "confidence" means the 95%, and not how sure a model is.) To halve its width takes four times the questions.
 #
+# That is why your twenty answers in lesson 01 proved so little. Had you been an honest 70% sure of them all, anything from {=0.7 - 2 * np.sqrt(0.7 * 0.3 / 20):.0%} to {=0.7 + 2 * np.sqrt(0.7 * 0.3 / 20):.0%} right would have been ordinary luck.
+#
 # ## The reliability diagram
 #
 # Now for every probability at once. We sort the questions by P(yes) into **bins**, 0 to 0.1, 0.1 to 0.2 and so on, and in each we compare what the model said with what happened. Here is a **simulated** model that is calibrated by construction: chance decides each label, with exactly the probability that the model gave.
@@ -144,10 +146,12 @@ plt.show()
 from calib_helpers import reliability_curve
 
 curve = reliability_curve(honest.label, honest.p, n_bins=10)
-assert np.sum((curve.mean_prob < curve.low) | (curve.mean_prob > curve.high)) <= 1
+assert np.flatnonzero((curve.mean_prob < curve.low) | (curve.mean_prob > curve.high)).tolist() == [
+    5
+]
 
 # %% [markdown]
-# The dashed diagonal is perfect calibration, and the bars along the bottom count the questions. The upright line through each point is its 95% interval, which is longer where the bin is emptier. Among ten intervals, one that narrowly misses the diagonal is ordinary luck. Worry when several neighbours miss on the same side, or one misses by a mile.
+# The dashed diagonal is perfect calibration, and the bars along the bottom count the questions. The upright line through each point is its 95% interval, which is longer where the bin is emptier. Each has a one-in-twenty chance of missing the diagonal, so a narrow miss among ten is ordinary luck, and the bin from 0.5 to 0.6 has one. Worry when several neighbours miss on the same side, or one misses by a mile.
 #
 # ### Three ways to be wrong
 #
@@ -208,7 +212,7 @@ my_ece = (0.10 + 0.30) / 2
 #
 # Our calibrated model has no fault at all, and yet its ECE is not 0. Luck moves each bin off the diagonal, and since ECE ignores signs, those accidents add up instead of cancelling.
 #
-# So build another pile. Keep the model's probabilities, and draw new labels *from those probabilities*. In that pretend world any model is perfectly calibrated, so whatever ECE it scores there is pure luck. The ECE that 95% of the pile stays under is the **noise floor**. The package calls it `p95`, for "95th percentile".
+# So build another pile. Keep the model's probabilities, and draw new labels *from those probabilities*. In that pretend world any model is perfectly calibrated, so whatever ECE it scores there is pure luck. Do that a thousand times. The ECE that 95% of the pile stays under is the **noise floor**. The package calls it `p95`, for "95th percentile".
 
 # %%
 lucky_eces = [ece(rng.random(300) < honest.p, honest.p) for _ in range(1000)]
@@ -317,7 +321,10 @@ for proper_score in ("Brier", "log loss"):
 #
 # ## Two parts of the Brier score
 #
-# To find out, mend each model's honesty and nothing else: replace every probability by its bin's share of yeses, which puts each point on the diagonal. What that saves was the model's **miscalibration**. However far the mended model then beats the constant is its **signal**. So:
+# To find out, mend each model's honesty and nothing else. Replace every probability by its bin's share of yeses: where it said 0.75 and half were yes, it now says 0.5. Every point moves onto the diagonal.
+#
+# - The amount by which that lowers the Brier score is the model's **miscalibration**.
+# - The amount by which the mended model beats the constant is its **signal**.
 #
 # $$\text{Brier score} = \text{the constant's score} - \text{signal} + \text{miscalibration}$$
 #
@@ -371,7 +378,7 @@ lucky_signal = [
 assert parts.signal["smollm2-360m"] < np.quantile(lucky_signal, 0.95)
 
 # %% [markdown]
-# A surprise: flan-t5-base has as much signal as smollm2-1.7b, and throws it all away by misstating it. Lessons 03 and 04 will win it back. But the {=parts.signal["smollm2-360m"]:.3f} of smollm2-360m is no more than luck would give. **Calibration can remove miscalibration. It cannot add signal.**
+# A surprise: flan-t5-base has as much signal as smollm2-1.7b, and throws it all away by misstating it. Lessons 03 and 04 will win it back. But the {=parts.signal["smollm2-360m"]:.3f} of smollm2-360m is no more than luck would give. **Repairing a probability removes miscalibration. It cannot add signal.**
 #
 # ## Problem: the shortlist
 #

@@ -25,7 +25,7 @@ print(f"right {accuracy(facts.label, facts.p):.0%} of the time, {confidence.mean
 assert accuracy(facts.label, facts.p) > confidence.mean() + 0.1
 
 # %% [markdown]
-# Its **confidence**, the probability that it gives to its own answer, averages {=confidence.mean():.0%}. Yet it is right {=accuracy(facts.label, facts.p):.0%} of the time. The answers are good and only the numbers are too timid: it is underconfident. We would like to turn them up, without retraining anything. One number does it.
+# Its **confidence**, the probability that it gives to its own answer, averages {=confidence.mean():.0%}. Yet it is right {=accuracy(facts.label, facts.p):.0%} of the time. The answers are good, but the model is timid, or underconfident. We would like to turn its numbers up, without retraining anything. One number does it.
 #
 # **You will learn to**
 #
@@ -58,7 +58,7 @@ for ax in (left, right):
     ax.set(xlabel="Temperature, T", xlim=(-0.3, 3.3))
 left.set(title="1. Divide each logit by T", ylabel="Logit")
 right.set(title="2. Take the sigmoid", ylabel="P(yes)")
-fig.suptitle("A temperature draws every question in, or sends every question out")
+fig.suptitle("A higher temperature pulls every question toward the middle")
 plt.show()
 
 # %% [markdown]
@@ -117,7 +117,7 @@ assert min(loss_at, key=loss_at.get) == 2.5
 #
 # ## Let log loss choose
 #
-# That is no accident: log loss is proper, so on average it is lowest for honest probabilities. This gives us a way to **fit** $T$, that is, to choose it from labelled examples. (Fitting by lowest log loss is called *maximum likelihood*.) The simplest fit tries 76 values from 0.25 to 4 and keeps the best.
+# The curve straightens where log loss is lowest, and that is no accident. Log loss is proper, so on average it is lowest for honest probabilities. This gives us a way to **fit** $T$, that is, to choose it from labelled examples. (Fitting by lowest log loss is called *maximum likelihood*.) The simplest fit tries 76 values from 0.25 to 4 and keeps the best.
 
 # %%
 grid = np.linspace(0.25, 4, 76)
@@ -195,7 +195,7 @@ fig.suptitle("On facts, a low temperature moves timid answers out toward 0 and 1
 plt.show()
 
 # %% [markdown]
-# The ECE has fallen from {=fact_scores.ECE["raw"]:.3f} to {=fact_scores.ECE["temperature"]:.3f}. That is just above its noise floor, so a small fault may remain.
+# The ECE has fallen from {=fact_scores.ECE["raw"]:.3f} to {=fact_scores.ECE["temperature"]:.3f}. That is just above its noise floor, so a small fault may remain: the few questions left in the middle sit below the diagonal. We will come back to that.
 #
 # ## Better, or lucky?
 #
@@ -214,7 +214,7 @@ print("the middle 95%:", np.quantile(changes, [0.025, 0.975]).round(3))
 # %% [markdown]
 # These changes pile up as lesson 02's shares did. The pile's width is the standard error, and its middle 95% is a 95% interval. All of it is below 0, so we say that the scaled version is **clearly better**; papers say *significantly* better.
 #
-# The package adds one refinement. Questions about the same message, which we call a **scenario**, may go wrong together, so it draws whole scenarios, a *cluster bootstrap*. It reports the second version's score minus the first's.
+# The package adds one refinement. Questions about the same message, which we call a **scenario**, may go wrong together, so it draws whole scenarios, a *cluster bootstrap*. (Each has one fact question, so that changes nothing yet.) It reports the second version's score minus the first's.
 
 # %%
 from calib_helpers import paired_bootstrap
@@ -229,7 +229,7 @@ assert np.allclose([packaged.low, packaged.high], np.quantile(changes, [0.025, 0
 # %% [markdown]
 # ### Try it: watch an interval miss
 #
-# Can such an interval be trusted? For our **simulated** overconfident model we can find the true gain from $T = 2.5$, by scoring 200,000 questions. Each line below is a fresh test on 400 of them, with its own bootstrap interval. **How many in each twenty miss the truth? Could you tell which, without the dashed line?**
+# Can such an interval be trusted? For our **simulated** overconfident model we can find the true gain from $T = 2.5$, by scoring 200,000 questions. Each line below is a fresh test on 400 of them, with its own bootstrap interval. **How many in each twenty miss the truth? And how many in all?**
 
 
 # %% tags=["drawing"] alt="Twenty intervals, one above another, and a dashed line at the true change. Nearly all of them cross it."
@@ -273,7 +273,7 @@ assert 6 <= misses.sum() <= 15 and missed_in_twenty.min() == 0
 # %% [markdown]
 # <details><summary>What you should find</summary>
 #
-# Anything from none to {=missed_in_twenty.max():}. In all {=misses.sum():} of 200 miss, about one in twenty, and nothing about a miss gives it away. The 95% describes the method: how often it catches the truth, which the field calls an interval's *coverage*.
+# Anything from none to {=missed_in_twenty.max():}. In all {=misses.sum():} of 200 miss, about one in twenty. In real life you run one test, with no dashed line, and cannot tell whether yours is a miss. The 95% says how often the method catches the truth, which the field calls an interval's *coverage*.
 #
 # </details>
 #

@@ -50,7 +50,7 @@ assert bill(test.label, test.p > 0.5) > 2.5 * bill(test.label, test.p >= 0)
 #
 # So say yes, although no is more likely. Per question, the average or **expected cost** of a yes is $(1 - p) \times c_\text{false yes}$, and that of a no is $p \times c_\text{false no}$.
 
-# %% tags=["drawing"] alt="Two straight lines against P(yes). The cost of saying yes falls from 1 to 0, and the cost of saying no rises from 0 to 4. They cross at 0.2."
+# %% tags=["drawing"] alt="Two straight lines against P(yes). The cost of saying yes falls from 1 to 0, and the cost of saying no rises from 0, four times as steeply. They cross at 0.2."
 chances = np.linspace(0, 1, 101)
 fig, ax = plt.subplots()
 ax.fill_between(chances, np.minimum(1 - chances, 4 * chances), color=COLORS["reference"], alpha=0.2)
@@ -185,10 +185,12 @@ def draw_costs(ax, false_no):
     ax.legend(loc="lower center", ncols=3)
     ax.set_title(f"A false no costs {false_no:g}, so the threshold is {chosen:.2f}")
     ax.set(xlabel="Threshold", ylabel="Bill, as a share of no model's")
-    ax.set(xlim=(-0.02, 1.02), ylim=(0.3, 1.8))
+    ax.set(xlim=(-0.02, 1.02), yscale="log", ylim=(0.33, 11))
+    ax.set_yticks([0.5, 1, 2, 5, 10], ["0.5", "1", "2", "5", "10"])
+    ax.minorticks_off()
 
 
-prices = [0.1, 0.25, 0.5, 1, 2, 4, 6, 9, 19]
+prices = [0.1, 0.25, 0.5, 1, 2, 4, 6, 9]
 explore(draw_costs, false_no=slider(prices, start=4, label="Price of a false no"))
 
 # %% tags=["claims"]
@@ -208,7 +210,6 @@ from calib_helpers import reliability_curve
 
 low_end = reliability_curve(test.label, versions["Platt"], n_bins=10)
 assert low_end.high[1] < low_end.mean_prob[1], "Platt overstates between 0.1 and 0.2"
-assert dots.raw.max() < 1.8 and bottoms.min() > 0.45, "every dot is in view"
 assert bottoms[0.1] > 0.95 and abs(dots.raw[0.1] - 1) < 0.01
 assert above_bottom.loc[:4].max() < 0.1 and dots.raw[2] > 1.2 and dots.raw[9] < dots.Platt[9]
 assert at_nine.high < 0
