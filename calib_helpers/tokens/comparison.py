@@ -4,6 +4,7 @@ import copy
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,16 @@ from calib_helpers._validation import (
     caught_warnings,
     choose,
     labelled_probabilities,
-    positive_integer,
     scenario_codes,
 )
-from calib_helpers.metrics import assign_bins, binned_gap, brier, ece
-from calib_helpers.resampling import RandomState
+from calib_helpers.intervals import auroc, loss_change
+from calib_helpers.metrics import assign_bins, brier, ece
+from calib_helpers.resampling import RandomState, times_drawn
 from calib_helpers.scaling.platt import PlattScaling
 from calib_helpers.tokens.responses import Responses, labels_for
+
+N_BINS = 15
+ROW_LOSSES = {"Brier": lambda y, p: (p - y) ** 2, "ECE": lambda y, p: abs(p - y)}
 
 
 @dataclass(frozen=True, repr=False)
@@ -92,12 +96,15 @@ def compare(
 
 
 def _scores(y: Floats, p: Floats) -> dict[str, Any]:
-    from sklearn.metrics import average_precision_score, roc_auc_score  # slow to import
+    from sklearn.metrics import average_precision_score  # slow to import
 
     scores = {"ECE": ece(y, p), "Brier": brier(y, p)}
     if y.min() == y.max():
         return scores
-    scores |= {"AUROC": roc_auc_score(y, p), "AUPRC": average_precision_score(y, p)}
+    scores |= {
+        "AUROC": auroc(y, p, np.arange(len(y))).value,
+        "AUPRC": average_precision_score(y, p),
+    }
     return scores | {"if_right": p[y == 1].mean(), "if_wrong": p[y == 0].mean()}
 
 
@@ -124,37 +131,39 @@ def joint_intervals(
         One column of probabilities, or one for each column of ``after``.
     after : DataFrame
     metric : {"Brier", "ECE"}
-        Intervals for the ECE are rough when a method is near its noise floor.
 
     Returns
     -------
     DataFrame
         One row per column: ``change`` (negative is better), ``low`` and ``high``.
     """
-    choose("metric", metric, ("Brier", "ECE"))
-    positive_integer(n_resamples, "n_resamples")
+    choose("metric", metric, ROW_LOSSES)
     groups = scenario_codes(scenario, len(after))
-    n_groups = groups.max() + 1
-    rng = np.random.default_rng(random_state)
-    draws = rng.multinomial(n_groups, np.full(n_groups, 1 / n_groups), size=n_resamples)
-    weights = np.vstack([np.ones(len(after)), draws[:, groups]])  # the first row is the sample
+    # The first row of weights is the sample itself.
+    weights = np.vstack([np.ones(len(after)), *times_drawn(groups, n_resamples, random_state)])
     weights /= weights.sum(axis=1, keepdims=True)
+    befores = np.asarray(before).reshape(len(np.asarray(before)), -1).T
+    if len(befores) not in (1, after.shape[1]):
+        raise ValueError(f"before needs 1 column or {after.shape[1]}, and has {len(befores)}.")
 
-    def resampled(columns: ArrayLike) -> Floats:
-        scores = []
-        for column in np.asarray(columns).reshape(len(np.asarray(columns)), -1).T:
-            y, p = labelled_probabilities(y_true, column)
-            if metric == "Brier":
-                scores.append(weights @ (p - y) ** 2)
-            else:
-                bins = assign_bins(p, 15, "uniform")
-                scores.append([binned_gap(bins, errors) for errors in len(p) * weights * (p - y)])
-        return np.array(scores)
+    def resampled(y: Floats, p: Floats) -> Floats:
+        if metric == "Brier":
+            return weights @ (p - y) ** 2
+        # A bin's part of the ECE is the size of its rows' summed errors.
+        errors_by_bin = np.eye(N_BINS)[assign_bins(p, N_BINS, "uniform")] * (p - y)[:, None]
+        return np.asarray(np.abs(weights @ errors_by_bin).sum(axis=1))
 
-    changes = resampled(after) - resampled(before)
-    change, misses = changes[:, 0], changes[:, 1:] - changes[:, :1]
+    changes, unseen = [], []
+    for one, other in zip(cycle(befores), after.to_numpy().T):
+        y, old = labelled_probabilities(y_true, one, "before")
+        _, new = labelled_probabilities(y_true, other, "after")
+        changes.append(resampled(y, new) - resampled(y, old))
+        unseen.append(loss_change(y, old, new, groups, ROW_LOSSES[metric]).unseen)
+
+    change = np.array(changes)[:, 0]
+    misses = np.array(changes)[:, 1:] - change[:, None]
     spread = np.sqrt(np.mean(misses**2, axis=1))
     worst = (np.abs(misses) / np.maximum(spread, 1e-12)[:, None]).max(axis=0)
-    reach = np.quantile(worst, 0.95) * spread
-    table = {"change": change, "low": change - reach, "high": change + reach}
+    down, up = np.quantile(worst, 0.95) * np.hypot(spread, np.transpose(unseen))
+    table = {"change": change, "low": change - down, "high": change + up}
     return pd.DataFrame(table, index=after.columns)

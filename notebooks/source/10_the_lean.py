@@ -126,7 +126,7 @@ at_zero, pushed = count_errors(0), count_errors(-1.5)
 reached = pd.Series({b: accuracy(test.label, sigmoid(test.z + b)) for b in OFFSETS})
 assert pushed["false yes"]["arithmetic"] < 15 and pushed["false no"]["arithmetic"] > 75
 assert pushed.loc["fact"].sum() > at_zero.loc["fact"].sum() + 20
-assert -4.9 < test.z.min() + min(OFFSETS) and test.z.max() + max(OFFSETS) < 4.9, test.z.describe()
+assert test.z.min() + min(OFFSETS) > -4.9 and test.z.max() + max(OFFSETS) < 4.9, test.z.describe()
 
 # %% [markdown]
 # <details><summary>What you should find</summary>

@@ -56,3 +56,9 @@ def test_among_many_equal_methods_a_winner_is_rarely_declared():
         table = joint_intervals(rng.integers(2, size=200), before, guesses, n_resamples=200)
         alarms += ((table.high < 0) | (table.low > 0)).any()
     assert alarms <= 12  # separate intervals would raise about 78
+
+
+def test_a_sample_that_happens_to_hold_no_error_does_not_crown_the_bolder_method():
+    # Both are off the truth of 0.987, and equally: the true change is 0.
+    table = joint_intervals(np.ones(100), np.full(100, 0.975), pd.DataFrame({"a": [0.999] * 100}))
+    assert table.change["a"] < 0 < table.high["a"]
