@@ -17,7 +17,7 @@ PUBLISHED_ECE = {
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="laid out as in docs/your-files.md")
+    parser.add_argument("folder", type=Path, help="laid out as in docs/benchmarks.md")
     folder = parser.parse_args().folder
     if missing := [name for name in PUBLISHED_ECE if not (folder / name).is_file()]:
         parser.error(f"{folder} lacks {', '.join(missing)}")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.diagnosis import FAULTS, simulate
 from benchmarks.lessons import PEAK, UNITS_PER_MB
+from tools.simulations.faults import FAULTS, simulate
 
 RUN = f"import sys; from calib_helpers.cli import main; main(sys.argv[1:]); {PEAK}"
 

@@ -1,116 +1,161 @@
 """The saved calibrator, as JSON. docs/report.md describes each key.
 
-Version 2 adds ``reading``, ``promise`` and ``baseline``, each of which may be null.
+Version 2 added ``reading``, ``promise`` and ``baseline``. Version 3 adds the fixes for options and
+for answers, and a promise about the model's own answers. Its new numbers have new keys, so that
+code written for version 2 fails on them, and cannot apply them wrongly.
 """
 
 import json
-import math
+import sys
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from calib_helpers._formats.files import Json, check_version
+import msgspec
+from msgspec import Meta, Struct, field
+
+from calib_helpers._formats.files import Json, check_replaceable, check_version, whole_file
 from calib_helpers._validation import choose
+from calib_helpers.intervals import Mean
 
-FORMAT, VERSION = "calib-calibrator", 2
-ADDED_IN_VERSION_2 = ("reading", "promise", "baseline")
+FORMAT, VERSION = "calib-calibrator", 3
+Finite = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+Positive = Annotated[float, Meta(gt=0, le=sys.float_info.max)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Count = Annotated[int, Meta(ge=1)]
 
 
-def write_calibrator(path: Path, fields: Json) -> None:
+class _Temperature(Struct):
+    temperature: Positive
+
+
+class _Platt(Struct):
+    slope: Finite
+    intercept: Finite
+
+
+class _Isotonic(Struct):
+    logits: list[Finite]
+    probabilities: list[Share]
+
+    def __post_init__(self) -> None:
+        is_rising = all(each == sorted(each) for each in (self.logits, self.probabilities))
+        if not (is_rising and 0 < len(self.logits) == len(self.probabilities)):
+            raise ValueError("the logits and their probabilities must pair up, in rising order")
+
+
+class _PerKind(Struct):
+    kinds: dict[str, _Platt]
+    pooled: _Platt
+    small_kinds: list[str]
+
+
+class _OnOptions(Struct):
+    option_temperature: Positive
+    unlisted: Share
+    offsets: dict[str, Finite]
+
+
+NUMBERS = {"leave_alone": dict, "temperature": _Temperature, "platt": _Platt, "isotonic": _Isotonic}
+NUMBERS |= {"per_kind": _PerKind, "per_answer": _PerKind, "per_option": _OnOptions}
+
+
+class Fix(Struct, frozen=True):
+    """A method, its fitted numbers, and the size that logits are clipped to first."""
+
+    method: str
+    numbers: dict[str, Any] = field(name="fix")
+    logit_limit: Positive
+
+    def __post_init__(self) -> None:
+        choose("method", self.method, NUMBERS)
+        try:
+            msgspec.convert(
+                self.numbers, _OnOptions if self.is_on_options else NUMBERS[self.method]
+            )
+        except msgspec.ValidationError as error:
+            raise ValueError(f"in fix, {error}") from error
+
+    @property
+    def is_on_options(self) -> bool:
+        """Whether it takes every option's probability, and not only ``p``."""
+        return "option_temperature" in self.numbers
+
+
+class Promise(Struct, frozen=True):
+    """Of the answers whose score reaches ``threshold``, at least ``precision`` are right.
+
+    The score is the model's confidence in its own answer or, with a ``ranking``, the chance which
+    that fix gives the answer. With ``floor``, the saved fix must also give it half or more.
+    ``threshold`` is None if nothing could be promised. The shares are of the labelled rows, and
+    ``sides`` holds the share right among the accepted, for each answer.
+    """
+
+    precision: Share
+    confidence: Share
+    threshold: Share | None = field(name="at_least")
+    share_accepted: Share
+    share_right: Share | None
+    ranking: Fix | None = None
+    floor: bool = False
+    largest_scenario: Count | None = None
+    sides: dict[str, Share] = {}
+
+
+class Baseline(Struct, frozen=True):
+    """The mean and the deciles of the logits, the kinds, and each test's means by part."""
+
+    centre: Finite
+    edges: list[Finite]
+    kinds: list[str]
+    measures: dict[str, dict[str, Mean]]
+
+    def __post_init__(self) -> None:
+        means = [mean for parts in self.measures.values() for mean in parts.values()]
+        if self.edges != sorted(self.edges) or not all(m.error >= 0 < m.n_rows for m in means):
+            raise ValueError("no rows could have given this baseline")
+
+
+class Saved(Fix, frozen=True):
+    """All that the file holds."""
+
+    event: Literal["yes", "right"]
+    base_rate: Share
+    n_rows: Count
+    note: str
+    reading: dict[str, Any] | None = None
+    promise: Promise | None = None
+    baseline: Baseline | None = None
+
+
+def check_calibrator_path(path: Path) -> None:
+    """Refuse to write over anything but a calibrator."""
+    check_replaceable(path, rb'(?s)\W*\{.*"format":\s*"calib-calibrator"', "a saved calibrator")
+
+
+def write_calibrator(path: Path, saved: Saved) -> None:
     """Write the latest version."""
-    saved = {"format": FORMAT, "version": VERSION} | fields
-    path.write_text(json.dumps(saved, indent=2, allow_nan=False) + "\n", encoding="utf-8")
+    check_calibrator_path(path)
+    plain = {"format": FORMAT, "version": VERSION} | msgspec.to_builtins(saved, enc_hook=_item)
+    with whole_file(path) as file:
+        file.write(json.dumps(plain, indent=2, allow_nan=False).encode() + b"\n")
 
 
-def read_calibrator(path: Path) -> Json:
-    """Return the latest version's fields. A value that no fit could have given is refused."""
+def _item(number: Any) -> Any:
+    return number.item()  # of NumPy
+
+
+def read_calibrator(path: Path) -> Saved:
+    """Return a file of any version. A value that no fit could have given is refused."""
     try:
-        saved = json.loads(path.read_bytes())
-        choose("format", saved["format"], [FORMAT])
-        saved["version"] = int(saved["version"])
+        plain: Json = json.loads(path.read_bytes())
+        choose("format", plain["format"], [FORMAT])
+        plain["version"] = int(plain["version"])
     except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
         raise ValueError(f"{path} is not a saved calibrator.") from error
-    check_version(path, saved, VERSION)
+    check_version(path, plain, VERSION)
+    if isinstance(promise := plain.get("promise"), dict) and "threshold" in promise:  # version 2
+        promise["at_least"] = promise.pop("threshold")
     try:
-        return _checked(dict.fromkeys(ADDED_IN_VERSION_2) | saved)
-    except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
-        cause = f"{error} is missing." if isinstance(error, KeyError) else error
-        raise ValueError(f"{path} is a damaged calibrator: {cause}") from error
-
-
-def _checked(saved: Json) -> Json:
-    choose("event", saved["event"], ("yes", "right"))
-    _check_fix(saved["method"], saved["fix"])
-    if not isinstance(saved["reading"], dict | None):
-        raise ValueError("reading must be an object or null.")
-    return {
-        "method": saved["method"],
-        "fix": saved["fix"],
-        "event": saved["event"],
-        "base_rate": _number("base_rate", saved["base_rate"], 0, 1),
-        "n_rows": int(_number("n_rows", saved["n_rows"], 1)),
-        "logit_limit": _positive("logit_limit", saved["logit_limit"]),
-        "note": str(saved["note"]),
-        "reading": saved["reading"],
-        "promise": None if saved["promise"] is None else _promise(saved["promise"]),
-        "baseline": None if saved["baseline"] is None else _baseline(saved["baseline"]),
-    }
-
-
-def _promise(saved: Json) -> Json:
-    names = ("precision", "confidence", "threshold", "share_accepted", "share_right")
-    absent = ("threshold", "share_right") if saved["threshold"] is None else ()
-    return {name: None if name in absent else _number(name, saved[name], 0, 1) for name in names}
-
-
-def _baseline(saved: Json) -> Json:
-    def mean(part: Json) -> Json:
-        counts = {name: int(_number(name, part[name], 1)) for name in ("n_rows", "n_scenarios")}
-        return {
-            "value": _number("value", part["value"]),
-            "error": _number("error", part["error"], 0),
-        } | counts
-
-    return {
-        "centre": _number("centre", saved["centre"]),
-        "edges": _rising(saved, "edges"),
-        "kinds": [str(kind) for kind in saved["kinds"]],
-        "measures": {
-            test: {name: mean(part) for name, part in parts.items()}
-            for test, parts in saved["measures"].items()
-        },
-    }
-
-
-def _check_fix(method: str, fix: Json) -> None:
-    choose("method", method, ("leave_alone", "temperature", "platt", "isotonic", "per_kind"))
-    if method == "temperature":
-        _positive("temperature", fix["temperature"])
-    elif method == "platt":
-        _number("slope", fix["slope"])
-        _number("intercept", fix["intercept"])
-    elif method == "isotonic":
-        logits, probabilities = _rising(fix, "logits"), _rising(fix, "probabilities", 0, 1)
-        if not 0 < len(logits) == len(probabilities):
-            raise ValueError("there must be one of the probabilities for each of the logits.")
-    elif method == "per_kind":
-        for own in (fix["pooled"], *fix["kinds"].values()):
-            _check_fix("platt", own)
-        if not all(isinstance(kind, str) for kind in fix["small_kinds"]):
-            raise ValueError("small_kinds must be a list of names.")
-
-
-def _number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
-    if type(value) not in (int, float) or not (math.isfinite(value) and low <= value <= high):
-        raise ValueError(f"{name} cannot be {value!r}.")
-    return float(value)
-
-
-def _positive(name: str, value: Any) -> float:
-    return _number(name, value, math.ulp(0))
-
-
-def _rising(part: Json, name: str, low: float = -math.inf, high: float = math.inf) -> list[float]:
-    values = [_number(f"one of the {name}", value, low, high) for value in part[name]]
-    if values != sorted(values):
-        raise ValueError(f"the {name} must be in rising order.")
-    return values
+        return msgspec.convert(plain, Saved)
+    except msgspec.ValidationError as error:
+        raise ValueError(f"{path} is a damaged calibrator: {error}") from error

@@ -16,16 +16,16 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
     statuses = f"Exit status: 0, no fault found; {STALE}, it has gone stale; 1, an error."
     check = commands.add_parser("check", help=summary, description=summary, epilog=statuses)
     check.add_argument("calibrator", type=Path, help="from calib report --save")
-    add_reading(check, {"label": "the true answer", "correct": "whether the model was right"})
+    add_reading(check, with_labels=True)
     check.add_argument("--json", action="store_true", help="print JSON in place of text")
     check.set_defaults(run=_check)
 
 
 def _check(arguments: argparse.Namespace) -> int:
     calibrator = load_calibrator(arguments.calibrator)
-    table = read_file(arguments, calibrator)
-    result, account = check_drift(calibrator, table), table.attrs["account"]
-    found = result.to_dict() | {"n_skipped": table.attrs["n_skipped"], "reading": account}
+    answers, _ = read_file(arguments, "needed", calibrator)
+    result, account = check_drift(calibrator, answers), answers.account
+    found = result.to_dict() | {"n_skipped": answers.n_skipped, "reading": account}
     print(json.dumps(found, indent=2) if arguments.json else f"{account}\n\n{result}")
     if result.verdict == "unchecked":  # a scheduled job must not take that for good news
         raise ValueError("Without labels, nothing can be checked in a version 1 calibrator.")

@@ -2,19 +2,21 @@
 
 import argparse
 import json
+import sys
 from pathlib import Path
 
+from calib_helpers._formats.calibrator import check_calibrator_path
 from calib_helpers._validation import share
 from calib_helpers.cli.reading import add_reading, check_outputs, read_file
 from calib_helpers.metrics import check_n_bins
-from calib_helpers.report import diagnose
+from calib_helpers.report.diagnosis import Report, diagnose
 
 
 def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     """Add ``report``."""
     summary = "say whether a model's probabilities need a fix, and which"
     report = commands.add_parser("report", help=summary, description=summary)
-    add_reading(report, {"label": "the true answer", "correct": "whether the model was right"})
+    add_reading(report, with_labels=True)
     report.add_argument("--bins", type=int, default=15, metavar="N", help="for the ECE (15)")
     report.add_argument(
         "--precision",
@@ -36,13 +38,32 @@ def _report(arguments: argparse.Namespace) -> None:
     if arguments.precision is not None:
         share(arguments.precision, "--precision")
     check_outputs([arguments.html, arguments.save], [arguments.file, arguments.labels])
-    table = read_file(arguments)
+    if arguments.save:
+        check_calibrator_path(arguments.save)
+    if arguments.html:
+        from calib_helpers.report.page import check_page_path  # matplotlib is slow to import
+
+        check_page_path(arguments.html)
+    answers = read_file(arguments, "needed")[0]
     if not arguments.json:
-        print(table.attrs["account"], end="\n\n")
-    report = diagnose(table, n_bins=arguments.bins, precision=arguments.precision)
+        print(answers.account, end="\n\n")
+    report = diagnose(answers, n_bins=arguments.bins, precision=arguments.precision)
+    written = []
     if arguments.html:
         report.save_html(arguments.html)
+        written.append(f"Wrote the page to {arguments.html}.")
     if arguments.save:
-        report.calibrator.save(arguments.save, note=arguments.note)
+        written.append(_save(report, arguments.save, arguments.note))
     # Last, so that the files are written even if the reader, such as head, has gone.
     print(json.dumps(report.to_dict(), indent=2) if arguments.json else report)
+    if written:
+        print("", *written, sep="\n", file=sys.stderr if arguments.json else sys.stdout)
+
+
+def _save(report: Report, path: Path, note: str | None) -> str:
+    calibrator, promise = report.calibrator, report.calibrator.promise
+    has_threshold = promise is not None and promise.threshold is not None
+    if report.recommendation == "too_few_labels" and not has_threshold:
+        return f"Nothing was saved to {path}: with too few labels, there is no fix to keep."
+    calibrator.save(path, note=note)
+    return f"Saved the fix, {calibrator.method}{', and its threshold' * has_threshold}, to {path}."

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -93,11 +94,17 @@ class Answers:
         return len(self.p)
 
     def __getitem__(self, rows: NDArray[Any]) -> "Answers":
-        """Return some of the rows, with their scenarios numbered from 0 again."""
+        """Return some of the rows, with their kinds and scenarios numbered from 0 again."""
         taken = {name: x[rows] for name, x in vars(self).items() if isinstance(x, np.ndarray)}
-        number = np.cumsum(np.bincount(taken["scenario"]) > 0) - 1
-        taken["scenario"] = number[taken["scenario"]]
-        return replace(self, **taken)
+        kinds = tuple(compress(self.kinds, np.bincount(taken["kind"])))
+        for name in ("kind", "scenario"):
+            taken[name] = (np.cumsum(np.bincount(taken[name]) > 0) - 1)[taken[name]]
+        return replace(self, kinds=kinds, **taken)
+
+    @property
+    def shared_scenario(self) -> Integers | None:
+        """The scenarios, or None if no two rows share one."""
+        return self.scenario if self.scenario.max() + 1 < len(self) else None
 
     @property
     def has_answer(self) -> NDArray[np.bool_]:

@@ -26,6 +26,7 @@ from calib_helpers.readers.sources import open_cells
 
 SENTINEL = -9999  # servers write this, or less, for "too unlikely to list"
 ROUNDING = 1e-4  # how far past its range a probability may stray
+MOST_SHARES = 10_000_000
 NO_KIND = "(none)"
 IN_WORDS = "yes/no, true/false or 1/0"
 
@@ -64,6 +65,8 @@ def scores(cells: Cells, reading: Reading) -> tuple[Floats, Floats]:
 
 
 def _among_options(cells: Cells, reading: Reading) -> Answers:
+    if len(cells.frame) * len(reading.options) > MOST_SHARES:
+        raise ValueError(f"The limit is {MOST_SHARES:,} options in all the rows together.")
     logs = _logs(np.column_stack([_in_range(cells, n, reading) for n in reading.prob]), reading)
     if n_short := np.isnan(logs).any(axis=1).sum():
         cells.notes.append(

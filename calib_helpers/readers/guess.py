@@ -197,8 +197,13 @@ def third_answer(cells: Cells, reading: Reading) -> str | None:
 
 def _find_prob(cells: Cells, reading: Reading) -> Reading:
     """Fill in the column of scores, the two of yes and no, or one for each option."""
-    named = reading.prob or (() if reading.options else _named_as_prob(cells, reading))
-    given = named or _named_as_options(cells, reading) or _named_as_prob(cells, reading)
+    given = (
+        reading.prob
+        or (reading.options and _named_as_options(cells, reading))
+        or _named_as_prob(cells, reading)
+        or _named_as_options(cells, replace(reading, options=()))
+        or tuple(cells.named(["probs", "probabilities"]))
+    )
     if len(given) == 1 and not cells.matching(given[0]):
         given = tuple(name.strip() for name in given[0].split(","))
     names = [name for each in given if (name := cells.find("prob", each))]
@@ -231,8 +236,13 @@ def _in_order(names: list[str], options: tuple[str, ...]) -> tuple[str, ...]:
             f"{names[:30]}. Give {option('prob')} a column for each option."
         )
     by_name = {as_choice(_split(name)[1]): name for name in names}
-    is_named = {*by_name} == {*map(as_choice, options)}
-    return tuple([by_name[as_choice(each)] for each in options] if is_named else names)
+    words = [*map(as_choice, options)]
+    if {*words} == {*by_name}:
+        return tuple(by_name[word] for word in words)
+    for word, name in zip(words, names, strict=True):
+        if by_name.get(word, name) != name and not word.isdigit():
+            raise ValueError(f"Give {option('options')} in the order of the columns {names[:30]}.")
+    return tuple(names)
 
 
 def _numbered(cells: Cells, reading: Reading, names: list[str]) -> tuple[str, ...]:
@@ -263,7 +273,7 @@ def _named_as_prob(cells: Cells, reading: Reading) -> tuple[str, ...]:
         raise ValueError(
             f"Any of {found} could be the prob column. Say which with {option('prob')}."
         )
-    return tuple(found or cells.named(["probs", "probabilities", "logits", "logprobs"])[:1])
+    return tuple(found)
 
 
 def is_logit_of(cells: Cells, logits: list[str], shares: list[str], within: float = 1e-3) -> bool:

@@ -48,6 +48,7 @@ def read_answers(rows: Cells | Replies, request: Request) -> tuple[Answers, Cell
     cells = rows if isinstance(rows, Cells) else rows.cells
     if {"mass", "log_partition"} <= {*cells.frame}:  # a recording
         require_mass(cells.numbers("mass")[0])
+    table.without_results(cells, request)
     note, is_ours = table.note_of(cells.frame), {table.EVENT, "p"} <= {*cells.frame}
     is_ours &= isinstance(rows, Cells) and not request.given.prob
     apply.join(cells, request)

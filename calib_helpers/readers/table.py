@@ -4,6 +4,7 @@ import json
 import re
 import textwrap
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,13 @@ from calib_helpers._options import option, printable
 from calib_helpers._validation import as_column, as_groups, as_probabilities, labelled_scores
 from calib_helpers.readers.answers import Answers
 from calib_helpers.readers.apply import places, what_was_said
-from calib_helpers.readers.cells import KNOWN, Cells, set_aside
+from calib_helpers.readers.cells import KNOWN, ROLES, Cells, set_aside
 from calib_helpers.readers.guess import find_groups, is_logit_of
 from calib_helpers.readers.reading import EVENTS, Reading, Request
 
 # These are columns, because concat and merge drop .attrs.
 EVENT, READING, SAID, TRUE_OPTION = "p_event", "p_reading", "p_said", "p_true_option"
+RESULTS = r"row|p|calibrated(_.*)?|accepted|best"  # the columns that calib apply adds
 MOST_ROWS_LISTED = 8
 
 
@@ -80,7 +82,7 @@ def as_answers(table: Answers | pd.DataFrame, event: str = "yes") -> Answers:
     if not isinstance(table, pd.DataFrame) or "p" not in table:
         raise ValueError('Pass a table with the column "p", such as read_table returns.')
     p = as_probabilities(as_column(table["p"], "p"), "p")
-    cells = Cells("the table", table.reset_index(drop=True).rename(columns=str))
+    cells = Cells("the table", table.reset_index(drop=True).rename(columns=str).assign(p=p))
     said = what_was_said(cells, as_already_read(cells, Reading(event=event)))
     answers = replace(said, p=p, note=note_of(table))
     if "label" in table and (known := table["label"].notna().to_numpy()).any():
@@ -102,7 +104,7 @@ def as_answers(table: Answers | pd.DataFrame, event: str = "yes") -> Answers:
 
 def as_already_read(cells: Cells, given: Reading) -> Reading:
     """Return the reading of a reader's own table, perhaps joined to others or saved."""
-    frame, event = cells.frame, event_of(cells.frame, given.event or "yes")
+    frame, event = cells.frame, _event_of(cells.frame, given.event or "yes")
     has_z = "z" in frame and is_logit_of(cells, ["z"], ["p"], within=1e-7)
     reading = Reading(
         prob=("z" if has_z else "p",),
@@ -150,6 +152,35 @@ def read_again(cells: Cells, request: Request) -> Reading:
     return find_groups(cells, replace(reading, kind=kind, scenario=scenario))
 
 
+def without_results(cells: Cells, request: Request) -> None:
+    """If ``calib apply`` wrote these cells, make them again the table that it was given."""
+    names = list(cells.frame.columns)
+    is_in_order = names[0] == "row" and ("p", "calibrated") in pairwise(names)
+    is_rearranged = {"p", "p_input", "calibrated"} <= {*names} and EVENT not in names
+    added = [name for name in names if re.fullmatch(RESULTS, name) and not name.endswith("_input")]
+    asked = {name.removesuffix("_input") for name in request.given.columns()}
+    if not (is_in_order or is_rearranged) or (asked & {*added} and request.given.prob != ("p",)):
+        return
+    if request.given.prob == ("p",):
+        if "p_input" in names:
+            raise ValueError(
+                f"calib apply wrote this 'p'. For your own, give {option('prob', 'p_input')}."
+            )
+        return
+    has_own = any(
+        name in cells.frame for name in (*request.given.prob, *request.saved.prob) if name != "p"
+    )
+    if not (
+        has_own or "best" in names or "p_input" in names or len(cells.named(ROLES["prob"])) > 1
+    ):
+        added.remove("p")  # as from a server's replies: no other column holds the scores
+    if "row" in added:
+        cells.found["row"] = cells.frame["row"].to_numpy()
+    frame = cells.frame.drop(columns=added).rename(columns={f"{n}_input": n for n in added})
+    cells.frame = frame.replace(r"^'(?=\s*[=+@-])", "", regex=True).astype(object)
+    cells.notes.append(f"calib apply wrote it, so its columns {added[:6]} are not read.")
+
+
 def first_reading(cells: Cells, answers: Answers) -> tuple[Reading | None, int]:
     """Return how a table's file was read, if its rows still agree, and how many were left out."""
     frame = cells.frame
@@ -178,8 +209,7 @@ def _shares(frame: pd.DataFrame) -> list[str]:
     return [name for name in frame.columns if EVENT in frame and re.fullmatch(r"p\[.+\]", name)]
 
 
-def event_of(table: pd.DataFrame, default: str = "yes") -> str:
-    """Return what a table's ``p`` is the probability of."""
+def _event_of(table: pd.DataFrame, default: str) -> str:
     merged = [name for name in table.columns if str(name).startswith(EVENT)]
     names = [EVENT] if EVENT in merged else merged
     found = {event for name in names for event in EVENTS if table[name].eq(event).any()}

@@ -1,50 +1,120 @@
-"""From a table of labelled probabilities to a report."""
+"""From labelled answers to a report: which fix, and what is wrong."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from msgspec.structs import asdict
+from scipy.special import expit
 
 from calib_helpers._options import option
-from calib_helpers._validation import (
-    Floats,
-    as_groups,
-    caught_warnings,
-    labelled_probabilities,
-    share,
-)
-from calib_helpers.intervals import loss_change
-from calib_helpers.lean import best_bias, lean_table
-from calib_helpers.metrics import brier, check_n_bins, ece, log_loss
+from calib_helpers._validation import Floats, caught_warnings, labelled_probabilities, share
+from calib_helpers.intervals import loss_change, mean_gap, mean_of
+from calib_helpers.lean import BestBias, best_bias, lean_table
+from calib_helpers.metrics import assign_bins, brier, check_n_bins, ece, log_loss
 from calib_helpers.odds import logit_limit
-from calib_helpers.readers.table import event_of
-from calib_helpers.report.baseline import Rows, baseline_of
-from calib_helpers.report.calibrator import (
-    Calibrator,
-    kinds_of,
-    probabilities_and_logits,
-    scenarios_of,
-)
-from calib_helpers.report.choice import choose_fix
-from calib_helpers.report.faults import find_faults, is_clearly_off
-from calib_helpers.report.fixes import CHOSEN, FIXES, Sample, fit, held_out, predict
-from calib_helpers.report.promise import answers, make_promise
-from calib_helpers.report.views import Report
+from calib_helpers.readers.answers import Answers
+from calib_helpers.readers.table import as_answers
+from calib_helpers.report import fixes, wording
+from calib_helpers.report.calibrator import Calibrator
+from calib_helpers.report.check import MOST_KINDS, baseline_of
+from calib_helpers.report.fixes import CHOSEN, FIXES, LEVEL, choose_fix
+from calib_helpers.report.threshold import Threshold, find_threshold
+from calib_helpers.report.wording import FEWEST_ROWS, Example, Faults, Gap
 from calib_helpers.resampling import RandomState, ece_noise_floor
 
-MOST_KINDS = 100
 # The fewest rows, rows with the rarer label, and scenarios: to try any fix, and to clear a model.
 TO_FIT, TO_CLEAR = (50, 10, 10), (200, 15, 30)
 TO_FIT_IF_CLEARLY_OFF = (50, 1, 10)  # four yeses in 2,000 rows prove a P(yes) of 0.24 wrong
+CLEAR = 0.05  # the direction is named where a 95% interval leaves out 0
+FEWEST_PER_LABEL = 10  # in a kind, for its AUROC to mean anything
+REVERSED_BELOW, WEAK_BELOW, UNKNOWN_FROM = 0.45, 0.65, 0.7  # AUROCs
+N_BANDS = 10
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report:
+    """What :func:`diagnose` found.
+
+    Attributes
+    ----------
+    recommendation : str
+        "leave_alone", "temperature", "platt", "isotonic", "per_kind", "per_answer", "per_option"
+        or "too_few_labels".
+    calibrator : Calibrator
+        That fix, fitted on all rows, with ``predict(table)`` and ``save(path, note=...)``.
+        With too few labels, it leaves the probabilities alone.
+    fixes : DataFrame
+        Each fix's held-out scores, and its ``change`` in log loss with a 95% paired interval
+        from ``low`` to ``high``. It is empty if there were too few labels to try any.
+    kinds : DataFrame
+        As from :func:`~calib_helpers.lean.lean_table`.
+    options : DataFrame
+        Each option's share of the ``answers`` and of the ``truths``, its ``precision`` and its
+        ``lean``. It is empty unless each option has a probability.
+    """
+
+    recommendation: str
+    calibrator: Calibrator
+    fixes: pd.DataFrame
+    kinds: pd.DataFrame
+    options: pd.DataFrame
+    _answers: Answers
+    _held_out: Floats
+    _figures: dict[str, Any]
+    _faults: Faults
+    _ceiling: BestBias | None
+    _threshold: Threshold | None
+    _shortage: str
+    _withdrawn: str  # a fix that was called for, but did harm on held-out rows
+    _warnings: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return everything as plain numbers and text, as ``calib report --json`` prints it."""
+        tables = {"fixes": self.fixes, "kinds": self.kinds, "options": self.options}
+        return {
+            "recommendation": self.recommendation,
+            "advice": wording.advice(self),
+            "direction": self._faults.direction,
+            "favoured": self._faults.favoured,
+            "formula": wording.formula(self.calibrator),
+            "promise": self._threshold and self._threshold.to_dict(),
+            **self._figures,
+            "no_signal": self._faults.no_signal,
+            "weak_signal": self._faults.weak_signal,
+            "ceiling": self._ceiling and vars(self._ceiling),
+            **{name: _plain(table) for name, table in tables.items()},
+            "reading": self._answers.account,
+        }
+
+    def save_html(self, path: str | PathLike[str]) -> None:
+        """Write one page that holds its own figures, and needs no network."""
+        from calib_helpers.report.page import write_page  # matplotlib is slow to import
+
+        write_page(self, Path(path))
+
+    def _repr_html_(self) -> str:
+        from calib_helpers.report.page import body
+
+        return body(self)
+
+    def __repr__(self) -> str:
+        return wording.as_text(wording.sections(self))
 
 
 def diagnose(
-    table: pd.DataFrame,
+    table: pd.DataFrame | Answers,
     *,
     n_bins: int = 15,
     precision: float | None = None,
     random_state: RandomState = 0,
 ) -> Report:
     """Say whether to leave a model alone, scale it, fit it per kind or change the question.
+
+    Lesson 12 walks through a report.
 
     Parameters
     ----------
@@ -71,116 +141,84 @@ def diagnose(
     check_n_bins(n_bins)
     if precision is not None:
         share(precision, "precision")
-    p, z = probabilities_and_logits(table)
-    if "label" not in table:
+    answers, rng = _labelled(as_answers(table)), np.random.default_rng(random_state)
+    y, p, scenario = answers.label, answers.p, answers.scenario
+
+    method, withdrawn, scores, held_out = "leave_alone", "", pd.DataFrame(), p
+    shortage = _shortage(answers, TO_FIT)
+    if shortage and _gap(y, p, answers, LEVEL) and not _shortage(answers, TO_FIT_IF_CLEARLY_OFF):
+        shortage = ""
+    if not shortage:
+        with caught_warnings():  # those that matter come back from the final fit
+            method = choose_fix(answers, rng)
+            scores, held_out = _cross_validate(answers, n_bins, rng)
+        if method != "leave_alone" and scores["change"][[FIXES[method], CHOSEN]].max() > 0:
+            method, withdrawn = "leave_alone", method
+        shortage = _shortage(answers, TO_CLEAR) if method == "leave_alone" else ""
+    with caught_warnings() as warnings:
+        fix = fixes.fit(method, answers)
+    fixed = fixes.predict(fix, answers)
+
+    kinds = pd.DataFrame()
+    if scenario.max() > 0:
+        names = np.array(answers.kinds or ["all"], dtype=object)[answers.kind]
+        kinds = lean_table(y, p, kind=names, scenario=scenario)
+    options, figures = _options(answers), _figures(answers, n_bins, rng)
+    ceiling = best_bias(y, p, random_state=rng) if answers.event == "yes" else None
+    threshold = find_threshold(answers, fix, float(precision), rng) if precision else None
+    calibrator = Calibrator(
+        **asdict(fix),
+        event="yes" if answers.event == "yes" else "right",
+        base_rate=float(y.mean()),
+        n_rows=len(y),
+        note=answers.note,
+        reading=answers.reading.to_json() if answers.reading else None,
+        promise=threshold.promise if threshold else None,
+        baseline=baseline_of(answers, fix),
+    )
+    return Report(
+        recommendation="too_few_labels" if shortage or withdrawn else method,
+        calibrator=calibrator,
+        fixes=scores,
+        kinds=kinds,
+        options=options,
+        _answers=answers,
+        _held_out=held_out,
+        _figures=figures,
+        _faults=_faults(answers, method, fixed, kinds, options),
+        _ceiling=ceiling,
+        _threshold=threshold,
+        _shortage=shortage,
+        _withdrawn=withdrawn,
+        _warnings=warnings,
+    )
+
+
+def _labelled(answers: Answers) -> Answers:
+    if not answers.has_label.any():
         raise ValueError(
             f"A diagnosis needs labels. Name their column with {option('label')}, or give a table "
             f"of them with {option('labels')}, when the file is read."
         )
-    y, _ = labelled_probabilities(table["label"], p)
-    kinds, scenario = kinds_of(table), scenarios_of(table)
-    names, kind_codes = as_groups(kinds, "kind", len(y))
-    if len(names) > MOST_KINDS:
+    labelled_probabilities(answers.label, answers.p)
+    if not answers.has_answer.any():
+        raise ValueError(f"Every answer is blank. Give {option('answer', 'none')} to do without.")
+    if len(answers.kinds) > MOST_KINDS:
         raise ValueError(
-            f"There are {len(names):,} kinds, and the limit is {MOST_KINDS}. Name a broader column "
-            f"with {option('kind')}; one that marks rows which belong together goes in "
-            f"{option('scenario')}."
+            f"There are {len(answers.kinds):,} kinds, and the limit is {MOST_KINDS}. Name a "
+            f"broader column with {option('kind')}; one that marks rows which belong together "
+            f"goes in {option('scenario')}."
         )
-    event, limit = event_of(table), logit_limit(z)
-    sample = Sample(np.clip(z, -limit, limit), y, kind_codes, scenario)
-    rng = np.random.default_rng(random_state)
-
-    method, withdrawn, fixes, calibrated = "leave_alone", "", pd.DataFrame(), p
-    shortage = _shortage(sample, TO_FIT)
-    if shortage and is_clearly_off(y, p, scenario) and not _shortage(sample, TO_FIT_IF_CLEARLY_OFF):
-        shortage = ""
-    if not shortage:
-        with caught_warnings():  # those that matter come back from the final fit
-            method = choose_fix(sample, rng)
-            candidates = _cross_validate(sample, p, rng)
-        fixes, calibrated = _score(sample, candidates, n_bins), candidates[CHOSEN]
-        if fixes["change"][FIXES[method]] > 0:
-            method, withdrawn = "leave_alone", method
-        shortage = _shortage(sample, TO_CLEAR) if method == "leave_alone" else ""
-    with caught_warnings() as warnings:
-        fix = fit(method, sample.z, y, kinds)
-    fixed = p if fix is None else predict(fix, sample.z, kinds)
-
-    promise = outlook = None
-    if precision is not None:
-        promise, outlook = make_promise(*answers(y, p, event), scenario, float(precision))
-    calibrator = Calibrator(
-        method,
-        fix,
-        event,
-        base_rate=float(y.mean()),
-        n_rows=len(y),
-        logit_limit=limit,
-        note=_note(table.attrs),
-        reading=table.attrs.get("reading"),
-        promise=promise,
-        baseline=baseline_of(
-            Rows(sample.z, fixed, scenario, y, kinds if "kind" in table else None)
-        ),
-    )
-    has_intervals = scenario.max() > 0
-    by_kind = lean_table(y, p, kind=kinds, scenario=scenario) if has_intervals else pd.DataFrame()
-    counts = {
-        "n": len(y),
-        "n_skipped": table.attrs.get("n_skipped", 0),
-        "n_saturated": int(np.isinf(z).sum()),
-    }
-    return Report(
-        recommendation="too_few_labels" if shortage or withdrawn else method,
-        calibrator=calibrator,
-        fixes=fixes,
-        kinds=by_kind,
-        _figures=counts | _figures(y, p, event, n_bins, rng),
-        _faults=find_faults(
-            sample,
-            p,
-            None if fix is None else fixed,
-            event=event,
-            names=names,
-            kinds=by_kind,
-            is_per_kind=method == "per_kind",
-        ),
-        _ceiling=best_bias(y, p, random_state=rng) if event == "yes" else None,
-        _outlook=outlook,
-        _shortage=shortage,
-        _withdrawn=withdrawn,
-        _rounding_loss=log_loss(y, p) - log_loss(y, special.expit(sample.z)),
-        _warnings=warnings,
-        _account=table.attrs.get("account", ""),
-        _curves=(y, p, calibrated),
-    )
+    return answers
 
 
-def _figures(
-    y: Floats, p: Floats, event: str, n_bins: int, rng: np.random.Generator
-) -> dict[str, object]:
-    right, sure = answers(y, p, event)
-    return {
-        "event": event,
-        "base_rate": float(y.mean()),
-        "accuracy": float(right.mean()),
-        "mean_confidence": float(sure.mean()),
-        "n_bins": n_bins,
-        "ece": ece(y, p, n_bins=n_bins),
-        "ece_noise_floor": ece_noise_floor(p, n_bins=n_bins, random_state=rng).p95,
-        "ece_top_label": ece(right, sure, n_bins=n_bins),
-        "brier": brier(y, p),
-        "log_loss": log_loss(y, p),
-    }
-
-
-def _shortage(sample: Sample, needed: tuple[int, int, int]) -> str:
+def _shortage(answers: Answers, needed: tuple[int, int, int]) -> str:
     """Return what there is too little of, or nothing."""
-    n_ones = int(sample.y.sum())
+    n_ones = int(answers.label.sum())
     counts = {
-        "labelled rows": len(sample.y),
-        "rows with the rarer label": min(n_ones, len(sample.y) - n_ones),
-        "scenarios": int(sample.scenario.max()) + 1,
+        "labelled rows": len(answers),
+        "rows with the rarer label": min(n_ones, len(answers) - n_ones),
+        "scenarios": int(answers.scenario.max()) + 1,
     }
     for (what, count), least in zip(counts.items(), needed, strict=True):
         if count < least:
@@ -188,28 +226,134 @@ def _shortage(sample: Sample, needed: tuple[int, int, int]) -> str:
     return ""
 
 
-def _cross_validate(sample: Sample, p: Floats, rng: np.random.Generator) -> dict[str, Floats]:
-    """Return held-out probabilities for each fix, and for the choice made without each fold."""
-    folds = list(sample.folds(rng))
-    names = [name for name in FIXES if name != "per_kind" or sample.kind.max() > 0]
-    # Left alone, the probabilities are not even clipped, so raw scores here as it does as given.
-    candidates = {n: p if n == "leave_alone" else held_out(n, sample, folds) for n in names}
-    chosen = np.empty(len(sample.y))
-    for fitting, judging in folds:
-        chosen[judging] = candidates[choose_fix(sample[fitting], rng)][judging]
-    return {FIXES[name]: held for name, held in candidates.items()} | {CHOSEN: chosen}
+def _cross_validate(
+    answers: Answers, n_bins: int, rng: np.random.Generator
+) -> tuple[pd.DataFrame, Floats]:
+    """Score each fix on held-out rows, and also the choice among them, made without those rows."""
+    methods, y = fixes.methods_for(answers), answers.label
+    held = {name: np.empty(len(y)) for name in (*map(FIXES.get, methods), CHOSEN)}
+    n_right = dict.fromkeys(held, 0)
+    for fitting, judging in fixes.folds(answers, rng):
+        known, new = answers[fitting], answers[judging]
+        fitted = {FIXES[method]: fixes.fit(method, known) for method in methods}
+        for name, fix in (fitted | {CHOSEN: fitted[FIXES[choose_fix(known, rng)]]}).items():
+            held[name][judging] = fixes.predict(fix, new)
+            if "per_option" in methods:
+                n_right[name] += np.sum(fixes.predict_options(fix, new).argmax(axis=1) == new.truth)
+    rows = {}
+    for name, p in held.items():
+        row = {"accuracy": n_right[name] / len(y)} if "per_option" in methods else {}
+        row |= {"ece": ece(y, p, n_bins=n_bins), "brier": brier(y, p), "log_loss": log_loss(y, p)}
+        change = loss_change(y, answers.p, p, answers.scenario)
+        low, high = change.interval()
+        rows[name] = row | {"change": change.value, "low": low, "high": high}
+    return pd.DataFrame.from_dict(rows, orient="index"), held[CHOSEN]
 
 
-def _score(sample: Sample, candidates: dict[str, Floats], n_bins: int) -> pd.DataFrame:
-    y, rows = sample.y, {}
-    for name, p in candidates.items():
-        change = loss_change(y, candidates["raw"], p, sample.scenario)
-        interval = change.value, *change.interval()
-        rows[name] = ece(y, p, n_bins=n_bins), brier(y, p), log_loss(y, p), *interval
-    columns = ["ece", "brier", "log_loss", "change", "low", "high"]
+def _figures(answers: Answers, n_bins: int, rng: np.random.Generator) -> dict[str, Any]:
+    y, p, answered = answers.label, answers.p, answers.has_answer
+    right, sure = answers.right[answered], answers.confidence[answered]
+    n_draws = 1000 if len(y) <= 100_000 else 200
+    floor = ece_noise_floor(
+        p, n_bins=n_bins, n_draws=n_draws, scenario=answers.shared_scenario, random_state=rng
+    )
+    return {
+        "n": len(y),
+        "n_skipped": answers.n_skipped,
+        "n_saturated": int(np.isinf(answers.z).sum()),
+        "event": answers.event,
+        "base_rate": float(y.mean()),
+        "accuracy": float(right.mean()),
+        "mean_confidence": float(sure.mean()),
+        "n_bins": n_bins,
+        "ece": ece(y, p, n_bins=n_bins),
+        "ece_noise_floor": floor.p95,
+        "ece_top_label": ece(right, sure, n_bins=n_bins),
+        "brier": brier(y, p),
+        "log_loss": log_loss(y, p),
+    }
+
+
+def _options(answers: Answers) -> pd.DataFrame:
+    """Return each option's shares. Its lean is its mean probability less its share of truths."""
+    if answers.log_p is None or not fixes.has_true_options(answers):
+        return pd.DataFrame()
+    rows = {}
+    for place, name in enumerate(answers.options):
+        is_said, is_true = answers.answer == place, 1.0 * (answers.truth == place)
+        lean = mean_gap(is_true, np.nan_to_num(np.exp(answers.log_p[:, place])), answers.scenario)
+        precision = is_true[is_said].mean() if is_said.any() else np.nan
+        is_favoured = lean.value > 0 and lean.chance_if(0) < LEVEL / len(answers.options)
+        is_favoured &= is_said.mean() > is_true.mean()
+        rows[name] = is_said.mean(), is_true.mean(), precision, lean.value, *lean.interval()
+        rows[name] += (bool(is_favoured),)
+    columns = ["answers", "truths", "precision", "lean", "lean_low", "lean_high", "favoured"]
     return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
 
 
-def _note(attrs: dict[object, object]) -> str:
-    """A recording knows its own model and prompt."""
-    return "; ".join(f"{k}: {attrs[k]}" for k in ("model", "revision", "prompt") if k in attrs)
+def _faults(
+    answers: Answers, method: str, fixed: Floats, kinds: pd.DataFrame, options: pd.DataFrame
+) -> Faults:
+    """Say what is wrong, from the rows and never from a fitted parameter."""
+    y, p, said = answers.label, answers.p, answers[answers.has_answer]
+    confidence = _gap(said.right, said.confidence, said, CLEAR)
+    lean = _gap(y, p, answers, LEVEL) if answers.event == "yes" else None
+    example = None
+    if method != "leave_alone":
+        if answers.event == "right" or (confidence and not lean):
+            chance = answers.for_own_answer(fixed)[answers.has_answer]
+            example = _example("right", said, chance, confidence, method == "per_kind")
+        else:
+            example = _example("yes", answers, fixed, lean, method == "per_kind")
+    agreement = mean_of((p - p.mean()) * (y - y.mean()), answers.scenario)
+    is_backwards = bool(np.ptp(p) > 0 and agreement.value < 0 and agreement.chance_if(0) < LEVEL)
+    leans = options["lean"][options["favoured"]] if len(options) else pd.Series()
+    favoured = str(leans.idxmax()) if len(leans) else None
+    limit = logit_limit(answers.z)
+    rounding_loss = log_loss(y, p) - log_loss(y, expit(np.clip(answers.z, -limit, limit)))
+    signal = _signal(kinds, answers)
+    return Faults(confidence, lean, favoured, is_backwards, example, rounding_loss, *signal)
+
+
+def _gap(y: Floats, p: Floats, answers: Answers, level: float) -> Gap | None:
+    """Return the mean probability and the share of 1s, if they differ by more than luck."""
+    is_clear = mean_gap(y, p, answers.scenario).chance_if(0) < level
+    return Gap(float(p.mean()), float(y.mean())) if is_clear else None
+
+
+def _example(
+    event: str, rows: Answers, fixed: Floats, overall: Gap | None, by_kind: bool
+) -> Example | None:
+    """Return the band of scores that the fix does most for, among those with the overall fault."""
+    y, p = (rows.right, rows.confidence) if event == "right" else (rows.label, rows.p)
+    band = assign_bins(p, N_BANDS, "uniform") + N_BANDS * rows.kind * by_kind
+    count, said, seen, now = (np.bincount(band, weights) for weights in (None, p, y, fixed))
+    mended = np.abs(said - seen) - np.abs(now - seen)
+    if overall:
+        mended *= (said > seen) == (overall.said > overall.seen)
+    if mended[best := int(mended.argmax())] <= 0:
+        return None
+    kind = rows.kinds[best // N_BANDS] if by_kind else None
+    means = (float(total[best] / count[best]) for total in (said, seen, now))
+    return Example(event, kind, int(count[best]), *means)
+
+
+def _signal(kinds: pd.DataFrame, answers: Answers) -> tuple[list[str], list[str], list[str]]:
+    """Return the kinds whose AUROC is near 0.5, a little above it, and below it."""
+    counts = [np.bincount(answers.kind, y) for y in (answers.label, 1 - answers.label)]
+    rarer = dict(zip(answers.kinds or ["all"], np.minimum(*counts), strict=False))
+    none, weak, backwards = [], [], []
+    for kind, row in zip(kinds.index, kinds.to_dict("records"), strict=True):
+        if row["n"] < FEWEST_ROWS or rarer[kind] < FEWEST_PER_LABEL:
+            continue
+        if row["auroc_high"] < REVERSED_BELOW:
+            backwards.append(kind)
+        elif row["auroc_low"] <= 0.5 and row["auroc_high"] < UNKNOWN_FROM:
+            none.append(kind)
+        elif row["auroc_low"] > 0.5 and row["auroc"] < WEAK_BELOW:
+            weak.append(kind)
+    return none, weak, backwards
+
+
+def _plain(table: pd.DataFrame) -> dict[Any, Any]:
+    return table.astype(object).where(table.notna(), None).to_dict(orient="index")

@@ -4,6 +4,8 @@ import base64
 import re
 from html import escape
 from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import matplotlib as mpl
 import numpy as np
@@ -11,14 +13,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, PercentFormatter
 
-from calib_helpers.guarantee import cuts_of
+from calib_helpers._formats.files import check_replaceable, whole_file
 from calib_helpers.plots import COLORS, plot_intervals, plot_reliability, use_style
 from calib_helpers.report import wording
 from calib_helpers.report.fixes import FIXES
-from calib_helpers.report.phrases import CODE, Part
-from calib_helpers.report.promise import DECIMALS, Promise, answers
-from calib_helpers.report.result import Findings
+from calib_helpers.report.threshold import Threshold
+from calib_helpers.report.wording import CODE, Part
 
+if TYPE_CHECKING:
+    from calib_helpers.report.diagnosis import Report
+
+OPENING = '<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>Calibration report</title>'
 # Each figure is a picture of its own, about as wide as a phone, so its labels never shrink much.
 INCHES, PIXELS, DPI = 4.2, 400, 140
 MOST_POINTS = 500
@@ -40,25 +45,33 @@ pre { white-space: pre-wrap; font-size: 0.85rem }
 """
 
 
-def whole_page(report: Findings) -> str:
-    """Return a complete document."""
-    reading = report._account and f"<h3>How it was read</h3><pre>{escape(report._account)}</pre>"
-    return (
-        '<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>Calibration report</title>'
-        f'<meta name="viewport" content="width=device-width"><style>{STYLE}</style>\n'
+def check_page_path(path: Path) -> None:
+    """Refuse to write over anything but a report's page."""
+    check_replaceable(path, OPENING.replace("\n", r"\s+").encode(), "a report's page")
+
+
+def write_page(report: "Report", path: Path) -> None:
+    """Write a complete document."""
+    check_page_path(path)
+    account = report._answers.account
+    reading = account and f"<h3>How it was read</h3><pre>{escape(account)}</pre>"
+    page = (
+        f'{OPENING}<meta name="viewport" content="width=device-width"><style>{STYLE}</style>\n'
         f"<h1>Calibration report</h1>\n{body(report)}\n{reading}</html>\n"
     )
+    with whole_file(path) as file:
+        file.write(page.encode(errors="backslashreplace"))
 
 
-def body(report: Findings) -> str:
+def body(report: "Report") -> str:
     """Return the sections, for a page or a notebook."""
     with mpl.rc_context():
         use_style()
         pictures = {wording.AS_GIVEN: _diagrams(report)}
         if not report.fixes.empty:
             pictures[wording.THE_FIXES] = _changes(report)
-        if promise := report.calibrator.promise:
-            pictures[wording.THE_PROMISE] = _risk_and_coverage(report, promise)
+        if report._threshold:
+            pictures[wording.THE_PROMISE] = _risk_and_coverage(report._threshold)
     blocks = []
     for heading, parts in wording.sections(report).items():
         blocks += [f"<h3>{heading}</h3>", *map(_part, parts), pictures.get(heading, "")]
@@ -79,33 +92,33 @@ def _part(part: Part) -> str:
     )
 
 
-def _diagrams(report: Findings) -> str:
-    y, p, calibrated = report._curves
-    panels = {"As given": (p, COLORS["raw"])}
+def _diagrams(report: "Report") -> str:
+    answers, calibrated = report._answers, report._held_out
+    panels = {"As given": (answers.p, COLORS["raw"])}
     if report.calibrator.fix is not None:
-        color = COLORS[FIXES[report.calibrator.method]]
+        color = COLORS.get(FIXES[report.calibrator.method], COLORS["per-kind Platt"])
         panels["As recommended, held out"] = calibrated, color
     images = []
     for title, (values, color) in panels.items():
         ax = _axes(height=4)
-        plot_reliability(y, values, title=title, color=color, event=report._figures["event"], ax=ax)
+        about = {"title": title, "color": color, "event": answers.event}
+        plot_reliability(answers.label, values, scenario=answers.shared_scenario, ax=ax, **about)
         images.append(_image(ax, f"Reliability diagram. {title}."))
     return " ".join(images)
 
 
-def _changes(report: Findings) -> str:
+def _changes(report: "Report") -> str:
     ax = plot_intervals(report.fixes[1:], xlabel="Change in log loss", ax=_axes(height=2.7))
     ax.locator_params(axis="x", nbins=3)
     ax.figure.suptitle("A fix helps if its line is all left of 0", fontsize=13)
     return _image(ax, "The changes in log loss from the table above, with their intervals.")
 
 
-def _risk_and_coverage(report: Findings, promise: Promise) -> str:
-    right, sure = answers(*report._curves[:2], report._figures["event"])
-    cuts = cuts_of(right, sure.round(DECIMALS), None)
+def _risk_and_coverage(threshold: Threshold) -> str:
+    promise, cuts = threshold.promise, threshold.cuts
     ax, allowed = _axes(height=3.6), 1 - promise.precision
     shown = np.unique(np.linspace(0, len(cuts.n_rows) - 1, MOST_POINTS).astype(int))
-    coverage, risk = cuts.n_rows[shown] / len(sure), 1 - cuts.precision[shown]
+    coverage, risk = cuts.n_rows[shown] / cuts.n_rows[-1], 1 - cuts.precision[shown]
     # A few tied scores give a few thresholds, and nothing in between.
     ax.plot(coverage, risk, ".-" if len(shown) < 30 else "-", color=COLORS["raw"], markersize=9)
     ax.axhline(allowed, linestyle="--", linewidth=1, color=COLORS["reference"], label="allowed")

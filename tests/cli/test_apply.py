@@ -12,7 +12,7 @@ from calib_helpers.cli import main
 from calib_helpers.datasets import sample_path
 from calib_helpers.readers import read_table
 from calib_helpers.report import load_calibrator
-from tests.readers.test_read_checks import GOLD, LETTERS, RIGHT, SAID, SHARES, SURE, P, T, Y
+from tests.readers.rows import GOLD, LETTERS, RIGHT, SAID, SHARES, SURE, P, T, Y
 
 
 @pytest.fixture(autouse=True)

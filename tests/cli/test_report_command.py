@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.diagnosis import FAULTS, simulate
 from calib_helpers.cli import main
 from calib_helpers.datasets import load_yes_no, sample_path, simulate_responses
 from calib_helpers.datasets.recordings import DATA
 from calib_helpers.readers import read_responses, read_table
 from calib_helpers.report import load_calibrator
 from calib_helpers.tokens import XiResponseScaling
+from tools.simulations.faults import FAULTS, simulate
 
 NAMES = np.array(["<script>", "=1+1", "$a$ ξ", "@sum(a1)", "-2"])
 ANSWERS, LABELS = str(sample_path("answers.csv")), str(sample_path("labels.csv"))

@@ -1,4 +1,4 @@
-"""Other people's files, which are not shipped. docs/your-files.md says where each is from."""
+"""Other people's files, which are not shipped. docs/benchmarks.md says where each is from."""
 
 import os
 from pathlib import Path
@@ -7,6 +7,7 @@ import pytest
 
 from calib_helpers import accuracy, ece
 from calib_helpers.readers import read_responses, read_table
+from calib_helpers.report import diagnose
 
 FOLDER = Path(os.environ.get("CALIB_PUBLIC_DATA", ""))
 pytestmark = pytest.mark.skipif(
@@ -32,6 +33,12 @@ def test_ece_in_ten_bins(name, n_rows, expected):
 def test_rows_at_exactly_one_are_kept():
     table = read_table(FOLDER / "multiple-choice/Llama3-70b.csv", quiet=True)
     assert (table.p == 1).sum() == 11_699
+
+
+def test_a_real_models_lean_toward_the_first_option_is_found():
+    found = diagnose(read_table(FOLDER / "options/llama13b_mmlu.csv", quiet=True)).to_dict()
+    assert (found["favoured"], found["recommendation"]) == ("A", "per_option")
+    assert "picks it 43% of the time, and 'A' is the true answer 23%" in found["advice"][0]
 
 
 def test_boolq():

@@ -15,16 +15,9 @@ from scipy.special import expit, softmax
 from calib_helpers._formats.recordings import read_recording, write_recording
 from calib_helpers.cli import main
 from calib_helpers.datasets.recordings import DATA
-from calib_helpers.readers import read_table
+from calib_helpers.readers import files, read_table
 from calib_helpers.report import diagnose
-
-rng = np.random.default_rng(0)
-T = rng.normal(0, 2, 1000)
-Y, P = (rng.random(1000) < expit(T)).astype(int), expit(2 * T)
-SURE, SAID, RIGHT = np.maximum(P, 1 - P), np.where(P > 0.5, "yes", "no"), (P > 0.5) == Y
-CLEAN = pd.DataFrame({"p": P, "label": Y, "kind": ["café", "Müller"] * 500})
-LOGITS, GOLD = rng.normal(0, 2, (1000, 4)), rng.integers(0, 4, 1000)
-LETTERS = np.array([*"ABCD"])
+from tests.readers.rows import CLEAN, GOLD, LETTERS, LOGITS, RIGHT, SAID, SHARES, SURE, P, T, Y
 
 
 def read(columns, **options):
@@ -178,16 +171,22 @@ def test_the_account_names_an_encoding_that_is_a_guess(tmp_path, word, encoding)
     assert ("windows-1252" in table.attrs["account"]) == (encoding == "cp1252")
 
 
-def test_parquet_is_read_or_says_what_to_install(tmp_path):
-    path = tmp_path / "mine.parquet"
-    try:
-        CLEAN.to_parquet(path)
-    except ImportError:
-        path.touch()
-        with pytest.raises(ValueError, match="pip install pyarrow"):
-            read(path)
-    else:
-        assert_clean(read(path))
+def test_parquet_is_read_with_its_lists_and_within_the_limits(tmp_path, monkeypatch):
+    pytest.importorskip("pyarrow")
+    CLEAN.to_parquet(tmp_path / "mine.parquet")
+    assert_clean(read(tmp_path / "mine.parquet"))
+    pd.DataFrame({"probs": [*SHARES], "gold": GOLD}).to_parquet(tmp_path / "lists.parquet")
+    assert read(tmp_path / "lists.parquet").p.to_numpy() == pytest.approx(SHARES.max(axis=1))
+    monkeypatch.setattr(files, "MOST_ROWS", 999)
+    with pytest.raises(ValueError, match="limit is 999 rows"):
+        read(tmp_path / "mine.parquet")
+
+
+def test_parquet_without_pyarrow_says_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    (tmp_path / "mine.parquet").touch()
+    with pytest.raises(ValueError, match="pip install pyarrow"):
+        read(tmp_path / "mine.parquet")
 
 
 def test_a_probability_that_rounding_took_past_one_is_one():
@@ -228,9 +227,6 @@ def test_nested_json_by_dotted_names(tmp_path):
 def test_labels_are_joined_to_a_table():
     labels = pd.DataFrame({"ID": range(1000), "label": Y})[::-1]
     assert_clean(read({"id": range(1000), "p": P}, labels=labels))
-
-
-SHARES = softmax(LOGITS, axis=1)
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,15 @@
 """One table, written in many layouts, always gives the same figures or a message."""
 
 import gzip
+import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
 
+from calib_helpers.cli import main
 from calib_helpers.readers import read_table
 
 WORDS = [
@@ -20,8 +23,8 @@ WORDS = [
 ]
 
 
-def lay_out(rng, z, y):
-    """Return the table with columns of one form or another, and the options that it needs."""
+def lay_out(rng, z, y, is_sampled=False):
+    """Return the table in one form or another, the options that it needs, and who was right."""
 
     def pick(*choices):
         return choices[rng.integers(len(choices))]
@@ -29,7 +32,8 @@ def lay_out(rng, z, y):
     (yes, no), options = pick(*WORDS, ("spam", "ham")), {}
     if yes == "spam":
         options["positive"] = yes
-    p, sure, said = expit(z), expit(abs(z)), np.where(z > 0, yes, no)
+    p, is_yes = expit(z), rng.random(len(z)) < expit(z) if is_sampled else z > 0
+    sure, said = np.where(is_yes, p, 1 - p), np.where(is_yes, yes, no)
     scores = pick(
         {pick("p", "p_yes", "P(Yes)", "prob", "score", "p_true"): p},
         {pick("p_yes", "probability", "P(yes) %"): 100 * p},
@@ -41,14 +45,15 @@ def lay_out(rng, z, y):
         {pick("p_yes", "score"): p, "prediction": said},
         {pick("confidence", "score", "p_true"): pick(1, 100) * sure, pick("answer", "pred"): said},
     )
+    is_right = (is_yes if {"answer", "pred", "prediction"} & {*scores} else z > 0) == y
     outcome = {pick("label", "Gold", "ground truth"): np.where(y, yes, no)}
     if {"answer", "pred", "prediction", "p_yes"} & {*scores}:
-        outcome = pick(outcome, {"correct": np.where((z > 0) == y, *pick(*WORDS))})
+        outcome = pick(outcome, {"correct": np.where(is_right, *pick(*WORDS))})
     frame = pd.DataFrame(
         scores | outcome | pick({}, {"note": 'a "b"; c,\nd é'}, {"id": range(len(z))})
     )
     frame = frame.rename(columns=pick(str, str.upper, " {} ".format))
-    return frame[rng.permutation(frame.columns)], options
+    return frame[rng.permutation(frame.columns)], options, is_right
 
 
 def save(rng, frame, folder):
@@ -75,11 +80,11 @@ def save(rng, frame, folder):
 
 def test_every_layout_gives_the_same_figures_or_names_an_option(tmp_path):
     messages = []
-    for seed in range(200):
+    for seed in range(100):
         rng = np.random.default_rng(seed)
         t = rng.normal(0, 2, 60)
         z, y = 2 * t, rng.random(60) < expit(t)
-        frame, options = lay_out(rng, z, y)
+        frame, options, _ = lay_out(rng, z, y)
         try:
             table = read_table(save(rng, frame, tmp_path), quiet=True, **options)
         except ValueError as error:
@@ -87,5 +92,31 @@ def test_every_layout_gives_the_same_figures_or_names_an_option(tmp_path):
             continue
         assert table.p.to_numpy() == pytest.approx(expit(z), abs=1e-9), (seed, frame)
         assert (table.label.tolist(), table.attrs["event"]) == (y.tolist(), "yes"), (seed, frame)
-    assert len(messages) <= 20, messages
+    assert len(messages) <= 10, messages
     assert [text for text in messages if "=" not in text] == []
+
+
+def test_the_accuracy_is_that_of_the_files_answers_and_apply_twice_is_apply_once(
+    tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    n_read = 0
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        t = rng.normal(0, 2, 200)
+        frame, options, is_right = lay_out(rng, 2 * t, rng.random(200) < expit(t), is_sampled=True)
+        path = str(save(rng, frame, tmp_path))
+        flags = [word for name, value in options.items() for word in (f"--{name}", value)]
+        status = main(["report", path, *flags, "--json", "--precision", "0.7", "--save", "f.json"])
+        printed = capsys.readouterr()
+        if status:
+            assert "--" in printed.err, seed
+            continue
+        assert json.loads(printed.out)["accuracy"] == is_right.mean(), (seed, frame)
+        if "Nothing was saved" not in printed.err:
+            assert main(["apply", "f.json", path, "--output", "once.csv"]) == 0
+            assert main(["apply", "f.json", "once.csv", "--output", "twice.csv"]) == 0
+            assert Path("once.csv").read_bytes() == Path("twice.csv").read_bytes(), (seed, frame)
+            n_read += 1
+        capsys.readouterr()
+    assert n_read >= 22

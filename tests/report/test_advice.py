@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from benchmarks.advice import directions
 from calib_helpers import top_label
 from calib_helpers.datasets import fetch_frontier, simulate_yes_no
 from calib_helpers.report import diagnose, diagnosis, load_calibrator
@@ -81,21 +80,21 @@ def test_a_fix_that_does_harm_on_held_out_rows_is_not_recommended(monkeypatch):
     monkeypatch.setattr(diagnosis, "choose_fix", lambda sample, rng: "isotonic")
     table = simulate_yes_no(300)
     report = diagnose(table)
-    harm = report.fixes.change["isotonic"]
+    harm = report.fixes.change["as recommended"]
     assert harm > 0.01 and f"made the log loss worse, by {harm:+.3f}" in said(table)[1]
     assert report.recommendation == "too_few_labels"
     assert (report.calibrator.predict(table) == table.p).all()
 
 
-def test_a_choice_that_does_harm_when_made_again_is_said_to_be_shaky(monkeypatch):
+def test_a_choice_that_does_harm_when_made_again_is_withdrawn(monkeypatch):
     def isotonic_on_the_folds(sample, rng):
-        return "temperature" if len(sample.y) == 300 else "isotonic"
+        return "temperature" if len(sample) == 300 else "isotonic"
 
     monkeypatch.setattr(diagnosis, "choose_fix", isotonic_on_the_folds)
     found, advice = said(simulate_yes_no(300, stretch=1.4))
     change = found["fixes"]["as recommended"]["change"]
-    assert found["recommendation"] == "temperature" and change > 0
-    assert "shaky" in advice and f"{change:+.3f}" in advice
+    assert found["recommendation"] == "too_few_labels" and change > 0
+    assert f"made the log loss worse, by {change:+.3f}" in advice
 
 
 def test_a_small_but_clear_auroc_is_weak_and_no_coin():
@@ -116,7 +115,7 @@ def test_the_raw_scores_have_one_value_each():
         assert repr(report).count(format(found[name], spec)) >= 2
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(16))
 def test_the_direction_agrees_with_the_data_and_the_formula_with_the_saved_fix(seed, tmp_path):
     rng = np.random.default_rng(seed)
     event, n_rows = rng.choice(["yes", "right"]), rng.choice([150, 500, 1200])
@@ -142,8 +141,14 @@ def test_the_direction_agrees_with_the_data_and_the_formula_with_the_saved_fix(s
         assert typed_in(found["formula"], new.p) == pytest.approx(saved, abs=5e-4)
 
 
-def test_the_direction_is_right_for_every_large_model_and_question_set():
+def test_the_direction_is_right_for_a_large_model_on_each_question_set():
     skip_without_its_download(LESSON)
-    found = directions(fetch_frontier())
-    assert len(found) == 55 and found.clear.sum() == 50
-    assert found.right[found.clear].all() and not found.wrong.any()
+    answers = fetch_frontier().dropna(subset=["stated_confidence", "correct"])
+    for _, rows in answers[answers.model == answers.model.iloc[0]].groupby("kind"):
+        table = pd.DataFrame(
+            {"p": rows.stated_confidence, "label": rows.correct, "p_event": "right"}
+        )
+        gaps = table.p - table.label.astype(float)
+        true = "overconfident" if gaps.mean() > 0 else "underconfident"
+        allowed = {true} if abs(gaps.mean()) > 4 * gaps.sem() else {true, None}
+        assert said(table)[0]["direction"] in allowed

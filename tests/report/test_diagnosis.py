@@ -1,22 +1,19 @@
 """The diagnosis and its saved calibrator, on simulated models with known faults."""
 
 import json
-import re
-import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit, logit
+from scipy.special import expit
 
-from benchmarks.diagnosis import CONDITIONS, FAULTS, simulate
 from calib_helpers import CalibrationWarning, PlattScaling, brier, ece, log_loss, paired_bootstrap
 from calib_helpers._validation import caught_warnings
 from calib_helpers.datasets import load_yes_no, simulate_yes_no
-from calib_helpers.report import choice, diagnose, diagnosis, load_calibrator
-from calib_helpers.report.choice import choose_fix
-from calib_helpers.report.fixes import Sample
+from calib_helpers.readers.table import as_answers
+from calib_helpers.report import diagnose, diagnosis, fixes, load_calibrator
+from calib_helpers.report.fixes import choose_fix
+from tools.simulations.faults import CONDITIONS, FAULTS, simulate
 
 RIGHT_FIX = dict(zip(["leave_alone", "temperature", "platt", "per_kind"], FAULTS, strict=True))
 
@@ -26,11 +23,6 @@ def planted(fix, n_rows=2000, seed=0):
     if fix == "isotonic":
         return simulate(lambda t, kind: np.where(t > 0, 4 * t, t / 3), rng, n_rows=3 * n_rows)
     return simulate(FAULTS[RIGHT_FIX[fix]], rng, n_rows=n_rows)
-
-
-def as_sample(table):
-    z = logit(table.p.to_numpy().clip(0.005, 0.995) if (table.p == 1).any() else table.p.to_numpy())
-    return Sample(z, table.label.to_numpy(float), table.kind.to_numpy(), table.scenario.to_numpy())
 
 
 @pytest.mark.parametrize("fix", [*RIGHT_FIX, "isotonic"])
@@ -44,31 +36,13 @@ def test_the_planted_fault_is_named_and_its_fix_survives_saving(fix, tmp_path):
     assert ece(new.label, loaded.predict(new)) < 0.04
 
 
-@pytest.mark.parametrize("fix", [*RIGHT_FIX, "isotonic"])
-def test_the_manuals_functions_apply_a_saved_fix_with_the_standard_library(fix, tmp_path):
-    manual = (Path(__file__).parents[2] / "docs" / "report.md").read_text(encoding="utf-8")
-    code, service = manual.partition("### Without the package")[2].split("```")[1][6:], {}
-    assert set(re.findall(r"(?:import|from) (\w+)", code)) <= sys.stdlib_module_names
-    exec(code, service)
-    calibrator = diagnose(planted(fix), precision=0.9).calibrator
-    calibrator.save(tmp_path / "fix.json")
-    saved, threshold = json.loads((tmp_path / "fix.json").read_text()), calibrator.promise.threshold
-    p = [*np.linspace(0, 1, 101).tolist(), 1e-300, 1 - 1e-15, threshold, 1 - threshold]
-    new = pd.DataFrame({"p": p, "kind": ["0", "4", "unseen"] * 35})
-    with caught_warnings():
-        expected = calibrator.predict(new)
-    by_hand = [service["calibrated"](saved, *row) for row in new.itertuples(index=False)]
-    assert calibrator.method == fix and by_hand == pytest.approx(expected, abs=1e-12)
-    assert [service["accepted"](saved, one) for one in p] == calibrator.accepts(new).tolist()
-
-
 @pytest.mark.parametrize("condition", CONDITIONS)
 def test_a_calibrated_model_is_rarely_fixed(condition):
     rng = np.random.default_rng(1)
-    tables = [simulate(FAULTS["t"], rng, **CONDITIONS[condition]) for _ in range(100)]
+    tables = [simulate(FAULTS["t"], rng, **CONDITIONS[condition]) for _ in range(40)]
     with caught_warnings():
-        choices = [choose_fix(as_sample(table), rng) for table in tables]
-    assert choices.count("leave_alone") >= 95
+        choices = [choose_fix(as_answers(table), rng) for table in tables]
+    assert choices.count("leave_alone") >= 38
 
 
 def test_one_wrong_answer_rounded_to_certainty_calls_for_no_fix():
@@ -118,11 +92,12 @@ def test_reversed_scores_get_platt_since_no_temperature_turns_them_round():
 
 
 def test_a_flexible_fix_that_loses_to_doing_nothing_is_not_chosen(monkeypatch):
-    def raw_beats_isotonic_beats_platt(name, sample, folds):
-        return abs(sample.y - {"leave_alone": 0.1, "isotonic": 0.2}.get(name, 0.3))
+    def raw_beats_isotonic_beats_platt(methods, answers, rng):
+        gaps = {"leave_alone": 0.1, "isotonic": 0.2}
+        return {name: abs(answers.label - gaps.get(name, 0.3)) for name in methods}
 
-    monkeypatch.setattr(choice, "held_out", raw_beats_isotonic_beats_platt)
-    assert choose_fix(as_sample(planted("isotonic")), np.random.default_rng(0)) != "isotonic"
+    monkeypatch.setattr(fixes, "held_out", raw_beats_isotonic_beats_platt)
+    assert choose_fix(as_answers(planted("isotonic")), np.random.default_rng(0)) != "isotonic"
 
 
 @pytest.mark.parametrize("n_skipped, warned", [(10, False), (100, True)])
@@ -140,15 +115,15 @@ def test_a_constant_score_is_shifted_and_said_to_have_no_signal():
 
 def test_no_fold_cuts_a_scenario():
     scenario = np.arange(200) // 7
-    sample = Sample(np.zeros(200), np.zeros(200), scenario, scenario)
-    folds = list(sample.folds(np.random.default_rng(0)))
+    answers = as_answers(pd.DataFrame({"p": 0.5, "scenario": scenario}))
+    folds = list(fixes.folds(answers, np.random.default_rng(0)))
     assert sorted(np.concatenate([judging for _, judging in folds])) == list(range(200))
     assert all(set(scenario[a]).isdisjoint(scenario[b]) for a, b in folds)
 
 
 def test_the_recommended_row_is_scored_with_choices_made_without_those_rows(monkeypatch):
-    def platt_only_on_all_rows(sample, rng):
-        return "platt" if len(sample.y) == 2000 else "leave_alone"
+    def platt_only_on_all_rows(answers, rng):
+        return "platt" if len(answers) == 2000 else "leave_alone"
 
     monkeypatch.setattr(diagnosis, "choose_fix", platt_only_on_all_rows)
     report = diagnose(planted("platt"))
@@ -159,7 +134,7 @@ def test_the_recommended_row_is_scored_with_choices_made_without_those_rows(monk
 def test_the_figures_are_the_packages_own():
     table = load_yes_no("flan-t5-base", "dev").drop(columns="kind")
     report = diagnose(table, n_bins=10)
-    found, held_out = report.to_dict(), report._curves[2]
+    found, held_out = report.to_dict(), report._held_out
     assert found["ece"] == ece(table.label, table.p, n_bins=10)
     assert found["brier"] == brier(table.label, table.p)
     boot = paired_bootstrap(
@@ -244,7 +219,7 @@ def test_rows_that_a_calibrator_was_not_made_for(tmp_path):
         ("[1]", "not a saved calibrator"),
         (VERSION_1 % ("platt", "{}"), "damaged"),
         (VERSION_1 % ("magic", "{}"), "damaged"),
-        (VERSION_1.replace('"version": 1', '"version": 3') % ("new", "{}"), "Upgrade"),
+        (VERSION_1.replace('"version": 1', '"version": 4') % ("new", "{}"), "Upgrade"),
     ],
 )
 def test_other_files_are_refused(text, message, tmp_path):

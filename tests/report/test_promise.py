@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,8 +11,10 @@ from scipy.special import expit
 from calib_helpers import precision_threshold, top_label
 from calib_helpers.cli import main
 from calib_helpers.datasets import simulate_yes_no
+from calib_helpers.readers import read_table
+from calib_helpers.readers.table import as_answers
 from calib_helpers.report import diagnose, load_calibrator
-from calib_helpers.report.promise import answers, make_promise
+from calib_helpers.report.threshold import find_threshold
 
 ROWS = simulate_yes_no(2000, stretch=2)
 
@@ -69,8 +70,8 @@ def test_copies_in_a_scenario_earn_no_promise():
     ],
 )
 def test_the_printed_rule_is_on_the_users_own_scale(report, scale, own):
-    reading = {"prob": ["score"], "scale": scale, "meaning": "p_yes"}
-    text = flat(replace(report, calibrator=replace(report.calibrator, reading=reading)))
+    table = read_table(ROWS[["label"]].assign(score=own), scale=scale, quiet=True)
+    text = flat(diagnose(table, precision=0.9))
     rule = re.search(r"'score' is at least (\S+) \(a yes\) or at most (\S+) \(a no\)", text)
     by_hand = (own >= float(rule[1])) | (own <= float(rule[2]))
     assert (by_hand == report.calibrator.accepts(ROWS)).all()
@@ -88,16 +89,17 @@ def test_with_too_few_labels_it_says_how_many_more_and_accepts_nothing():
 
 
 def test_the_count_of_more_labels_is_of_the_right_size():
-    rng = np.random.default_rng(0)
+    rng, leave_alone = np.random.default_rng(0), diagnose(ROWS[:20]).calibrator
 
     def attempt(n_rows):
         p = expit(rng.normal(0, 2, n_rows))
-        return make_promise(*answers(rng.random(n_rows) < p, p, "yes"), np.arange(n_rows), 0.95)
+        answers = as_answers(pd.DataFrame({"p": p, "label": rng.random(n_rows) < p}))
+        return find_threshold(answers, leave_alone, 0.95, rng)
 
-    outlooks = [attempt(200)[1] for _ in range(40)]
+    outlooks = [attempt(200) for _ in range(40)]
     more = int(np.median([each.more_labels for each in outlooks if each and each.more_labels]))
     third, triple = (
-        np.mean([attempt(200 + n)[0].threshold is not None for _ in range(40)])
+        np.mean([attempt(200 + n).promise.threshold is not None for _ in range(40)])
         for n in (more // 3, 3 * more)
     )
     assert third < 0.5 < triple

@@ -1,9 +1,12 @@
 """The report's page on a phone and on paper, in a real browser."""
 
+import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
 
+from calib_helpers.plots import use_style
+from calib_helpers.readers import read_table
 from calib_helpers.report import diagnose, page
 from tools.lab import BROWSER, browser
 
@@ -19,8 +22,12 @@ def test_nothing_overflows_and_no_label_is_tiny(tmp_path):
     row = np.arange(3000)  # a rare event has the widest figures
     kinds = np.where(row % 2, "short", "a_name_with_no_space_" * 5)
     table = pd.DataFrame({"p": 0.002 + row / 1e6, "label": row % 71 == 0, "kind": kinds})
-    table.attrs["account"] = "Read from " + "/folder" * 40
+    table = read_table(table.assign(**{"/folder" * 40: 0}), scenario="none", quiet=True)
     diagnose(table, precision=0.95).save_html(tmp_path / "page.html")
+    with mpl.rc_context():
+        use_style()
+        axes = page._axes(height=1)
+        points = min(label.get_fontsize() for label in [axes.xaxis.label, *axes.get_xticklabels()])
     with browser() as chromium:
         tab = chromium.new_page()
         tab.goto((tmp_path / "page.html").as_uri())
@@ -30,4 +37,4 @@ def test_nothing_overflows_and_no_label_is_tiny(tmp_path):
             assert tab.evaluate(CLIPPED) == []
             widths = tab.evaluate("[...document.images].map(image => image.width)")
             pixels_per_point = min(widths) / page.INCHES / 72
-            assert len(widths) == 4 and 12 * pixels_per_point >= 11  # labels are 12 points
+            assert len(widths) == 4 and points * pixels_per_point >= 11

@@ -6,16 +6,20 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from calib_helpers._formats.calibrator import Baseline, Fix, Promise
 from calib_helpers._formats.files import Json
-from calib_helpers._validation import labelled_probabilities
+from calib_helpers._validation import Floats, labelled_probabilities
 from calib_helpers.guarantee import running_evidence
-from calib_helpers.intervals import Mean, chance_of_as_many
-from calib_helpers.report.baseline import ALL, OTHER_KINDS, Measures, Rows, measure
-from calib_helpers.report.calibrator import Calibrator, probabilities_and_logits
-from calib_helpers.report.diagnosis import MOST_KINDS
-from calib_helpers.report.phrases import as_text, percent, percents
-from calib_helpers.report.promise import Promise, answers, confidence_of
+from calib_helpers.intervals import Mean, chance_of_as_many, mean_gap, mean_of
+from calib_helpers.readers.answers import Answers
+from calib_helpers.report.calibrator import Calibrator
+from calib_helpers.report.fixes import predict
+from calib_helpers.report.wording import as_text, percent, percents
 
+MOST_KINDS = 100
+Measures = dict[str, dict[str, Mean]]  # by test, and then by the part of the rows
+ALL, OTHER_KINDS = "all", "(new kinds)"
+FEWEST_IN_KIND = 30
 FALSE_ALARMS = 0.05  # for all the tests behind a verdict together
 FEW_LABELS = 100
 ON_LABELS = ("lean", "slope", "lean_by_kind", "promise")
@@ -74,7 +78,7 @@ class DriftCheck:
         return as_text({HEADLINES[self.verdict]: [*self._findings, *self._not_checked]})
 
 
-def check_drift(calibrator: Calibrator, table: pd.DataFrame) -> DriftCheck:
+def check_drift(calibrator: Calibrator, table: pd.DataFrame | Answers) -> DriftCheck:
     """Say whether a fix and its promise still hold or, without labels, whether the inputs moved.
 
     Each test compares a mean on the new rows with the same mean on the old ones, and so allows
@@ -95,22 +99,20 @@ def check_drift(calibrator: Calibrator, table: pd.DataFrame) -> DriftCheck:
     >>> check_drift(calibrator, simulate_yes_no(1000, shift=1, random_state=1)).verdict
     'stale'
     """
-    p, _ = probabilities_and_logits(table)
-    y = None
-    if "label" in table and table["label"].notna().any():
-        y, _ = labelled_probabilities(table["label"], p)
-    rows, baseline, promise = calibrator._rows(table, y), calibrator.baseline, calibrator.promise
+    rows, baseline, promise = calibrator.answers_in(table), calibrator.baseline, calibrator.promise
+    p, y = rows.p, labelled_probabilities(rows.label, rows.p)[0] if rows.has_label.any() else None
     if baseline:
-        now = measure(rows, baseline.centre, baseline.edges, baseline.kinds)
+        now = measure(rows, calibrator, baseline.centre, baseline.edges, baseline.kinds)
     else:
-        kinds = list(pd.Series(rows.kinds).value_counts().index[:MOST_KINDS])
-        now = measure(rows, float(rows.z.mean()), [], kinds)
+        commonest = np.argsort(-np.bincount(rows.kind))[: min(MOST_KINDS, len(rows.kinds))]
+        kinds = [rows.kinds[place] for place in commonest]
+        now = measure(rows, calibrator, float(_logits(rows, calibrator).mean()), [], kinds)
         now = {name: parts for name, parts in now.items() if name in ON_LABELS}
     before: Measures = baseline.measures if baseline else {}
     tests = {name: _compare(name, before, parts, calibrator.n_rows) for name, parts in now.items()}
     on_promise = []
     if promise and promise.threshold is not None:
-        test, sentence = _test_promise(promise, rows, p, calibrator.event)
+        test, sentence = _test_promise(promise, calibrator, rows)
         tests |= {"promise": test} if test else {}
         on_promise = [sentence]
 
@@ -132,7 +134,7 @@ def check_drift(calibrator: Calibrator, table: pd.DataFrame) -> DriftCheck:
 
     findings = []
     if y is not None:
-        findings.append(_on_the_fix(rows, tests, failed, calibrator.event))
+        findings.append(_on_the_fix(calibrator, rows, tests, failed))
     if "promise" in tests:
         on_promise.insert(0, _on_the_promise(tests["promise"], "promise" in failed))
     findings += [" ".join(on_promise)] if on_promise else []
@@ -165,31 +167,31 @@ def _difference(now: Mean, then: Mean) -> Mean:
 
 
 def _test_promise(
-    promise: Promise, rows: Rows, p: np.ndarray, event: str
+    promise: Promise, calibrator: Calibrator, rows: Answers
 ) -> tuple[Test | None, str]:
     """Return the test of the precision, if one can be made, and a sentence on the coverage."""
-    accepted = promise.accepts(confidence_of(p, event))
+    accepted = calibrator.accepts(rows)
     now, before = percents(float(accepted.mean()), promise.share_accepted)
     sentence = (
         f"The threshold accepts {accepted.sum():,} of these rows: {now}, against {before} before."
     )
-    if rows.y is None or not accepted.any():
+    if not rows.has_label.any() or not accepted.any():
         return None, sentence
-    seen = float(answers(rows.y, p, event)[0][accepted].mean())
+    seen = float(rows.right[accepted].mean())
     evidence = running_evidence(rows.scenario[accepted])[-1]
     chance = chance_of_as_many(1 - seen, evidence, 1 - promise.precision)
     return Test(ALL, promise.precision, seen, chance), sentence
 
 
-def _on_the_fix(rows: Rows, tests: dict[str, Test], failed: list[str], event: str) -> str:
-    assert rows.y is not None
-    said, seen = percents(float(rows.fixed.mean()), float(rows.y.mean()))
-    average = f"On these {len(rows.y):,} rows it says {said} on average, and {seen} are {event}."
+def _on_the_fix(fix: Fix, rows: Answers, tests: dict[str, Test], failed: list[str]) -> str:
+    fixed = predict(fix, rows)
+    said, seen = percents(float(fixed.mean()), float(rows.label.mean()))
+    average = f"On these {len(rows):,} rows it says {said} on average, and {seen} are {rows.event}."
     if not {"lean", "slope", "lean_by_kind"} & set(failed):
         return f"The fix still holds: it does as well as when it was fitted, within luck. {average}"
     sentences = ["The fix no longer holds.", average]
     if "slope" in failed:
-        rise = np.cov(rows.z, rows.fixed)[0, 1]  # negative if the fix turns the scores round
+        rise = np.cov(_logits(rows, fix), fixed)[0, 1]  # negative if the fix turns the scores round
         how = "less" if tests["slope"].now * rise > 0 else "more"
         sentences.append(f"High and low scores differ {how} in outcome than it expects.")
     if "lean_by_kind" in failed:
@@ -235,22 +237,66 @@ def _kind(name: str) -> str:
     return "kinds that are new" if name == OTHER_KINDS else repr(name)
 
 
-def _not_checked(calibrator: Calibrator, rows: Rows) -> list[str]:
+def _not_checked(calibrator: Calibrator, rows: Answers) -> list[str]:
     notes = []
-    if rows.y is None:
+    if not rows.has_label.any():
         notes.append(
             "Without labels, all that can be known is whether the scores or the mix of kinds have "
             "moved. A fix and its promise can fail while neither does, and hold when both do. To "
             "check them, label a random sample of these rows."
         )
-    elif len(rows.y) < FEW_LABELS:
-        notes.append(f"With only {len(rows.y)} labels, a fault has to be very large to show.")
+    elif len(rows) < FEW_LABELS:
+        notes.append(f"With only {len(rows)} labels, a fault has to be very large to show.")
     if calibrator.baseline is None:
         notes.append(
             "This calibrator was first saved in format version 1, which keeps no summary of its "
             "rows and no promise. So the scores and the mix of kinds cannot be checked, and the "
             "fix only against labels, as if it had left no fault. Fit and save it again."
         )
-    elif calibrator.baseline.kinds and rows.kinds is None:
+    elif calibrator.baseline.kinds and not rows.kinds:
         notes.append("The kinds cannot be checked, since these rows have none.")
     return notes
+
+
+def baseline_of(answers: Answers, fix: Fix) -> Baseline:
+    """Summarise the rows that a fix was fitted on."""
+    z = _logits(answers, fix)
+    # Each edge is a hair above its decile, so that rounding cannot move a tie across it.
+    edges = np.unique(np.quantile(z, np.arange(1, 10) / 10, method="lower")) + 1e-6
+    frame = float(z.mean()), edges.tolist(), list(answers.kinds)
+    return Baseline(*frame, measure(answers, fix, *frame))
+
+
+def _logits(answers: Answers, fix: Fix) -> Floats:
+    return np.clip(answers.z, -fix.logit_limit, fix.logit_limit)
+
+
+def measure(
+    rows: Answers, fix: Fix, centre: float, edges: list[float], kinds: list[str]
+) -> Measures:
+    """Return every mean that these rows allow. Old rows and new go through this same function."""
+    z, y, fixed, scenario = _logits(rows, fix), rows.label, predict(fix, rows), rows.scenario
+    found = {
+        "mean_score": {ALL: mean_of(expit(z), scenario)},
+        "spread": {ALL: mean_of(np.abs(z - centre), scenario)},
+    }
+    if edges:
+        band = np.searchsorted(edges, z)
+        found["bands"] = {
+            str(k): mean_of((band == k) * 1.0, scenario) for k in range(len(edges) + 1)
+        }
+    members = {}
+    if rows.kinds and kinds:
+        code_of = {kind: code for code, kind in enumerate(kinds)}
+        codes = np.array([code_of.get(kind, len(kinds)) for kind in rows.kinds])[rows.kind]
+        members = {kind: codes == code for code, kind in enumerate([*kinds, OTHER_KINDS])}
+        found["kinds"] = {kind: mean_of(own * 1.0, scenario) for kind, own in members.items()}
+    if rows.has_label.all():
+        found["lean"] = {ALL: mean_gap(y, fixed, scenario)}
+        found["slope"] = {ALL: mean_of((z - centre) * (fixed - y), scenario)}
+        found["lean_by_kind"] = {
+            kind: mean_gap(y[own], fixed[own], scenario[own])
+            for kind, own in members.items()
+            if FEWEST_IN_KIND <= own.sum() < len(y)
+        }
+    return {test: parts for test, parts in found.items() if parts}
