@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from calib_helpers._formats.files import Json, whole_file
+from calib_helpers._options import printable
 from calib_helpers._validation import positive_integer
 from calib_helpers.readers.servers.layouts import parse
 from calib_helpers.readers.servers.tokens import CUT_OFF, DRAFTED, Form, check, weigh
@@ -25,13 +26,13 @@ try:
 except ModuleNotFoundError:
     raise ValueError("--server needs OpenAI's client. Run: pip install openai") from None
 
-MOST_ALTERNATIVES = 20
+ALTERNATIVES = (20, 10, 8, 5, 2)  # the limits that servers set
+NEWER_CAP = "max_completion_tokens"  # which some of OpenAI's models insist on
 ANSWER_TOKENS = 8  # room for "The correct answer is **B**"
 MOST_LOST_IN_A_ROW = 32  # after which it is the server that fails, and not a question
 # Open servers cut off unlikely tokens, and think, unless told not to. Hosted ones refuse the words.
-UNCUT = {"top_k": -1, "min_p": 0, "chat_template_kwargs": {"enable_thinking": False}}
+UNCUT: Json = {"top_k": -1, "min_p": 0, "chat_template_kwargs": {"enable_thinking": False}}
 GOES_ON = "The same command goes on, and asks only for what is missing."
-OUTAGES = (openai.APIConnectionError, openai.AuthenticationError, openai.RateLimitError)
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Server:
     def __post_init__(self) -> None:
         positive_integer(self.at_once, "--batch-size")
         # Neither message quotes what was typed, which may be a key.
-        if not re.fullmatch(r"https?://[^\s@?#/:][^\s@?#]*", self.address):
+        if not re.fullmatch(r"https?://([\w.-]+|\[[\w:]+\])(:\d+)?(/[^\s@?#]*)?", self.address):
             raise ValueError(
                 "--server takes an address such as http://localhost:8000/v1, with no key in it."
             )
@@ -62,9 +63,12 @@ class RequestError(ValueError):
 
     def __init__(self, error: Exception, key: str) -> None:
         said = f"{error} {error.__cause__ or ''}"
-        super().__init__(ascii(said.replace(key, "[key]") if key else said)[1:-1][:300].strip())
-        self.is_outage = isinstance(error, OUTAGES)
-        self.is_refusal = getattr(error, "status_code", None) in (400, 422)
+        said = said.replace(key, "[key]") if key else said
+        super().__init__(printable(" ".join(said.split()))[:300])
+        status = getattr(error, "status_code", None)
+        self.is_refusal = status in (400, 422)
+        is_away = isinstance(error, openai.APIConnectionError)
+        self.is_outage = is_away or status in (401, 429, 502, 503)
 
 
 class Client:
@@ -99,26 +103,21 @@ class Client:
 
     def negotiate(self, prompt: str, request: Json, seed: Json, cap: int) -> tuple[Json, Json]:
         """Return the fullest request that the server takes, and its reply."""
-        dialects = [
-            UNCUT | {"max_tokens": cap},
-            {"max_tokens": cap},
-            {"max_completion_tokens": cap},
-        ]
-        n_alternatives = MOST_ALTERNATIVES
-        while True:
-            tried = request | dialects[0] | {"logprobs": True, "top_logprobs": n_alternatives}
-            try:
-                return tried, self.ask(prompt, tried | seed)
-            except RequestError as error:
-                if error.is_refusal and "logprob" in str(error).lower() and n_alternatives > 2:
-                    n_alternatives -= 1
-                elif error.is_refusal and len(dialects) > 1:
-                    dialects, n_alternatives = dialects[1:], MOST_ALTERNATIVES
-                else:
-                    raise ValueError(
-                        f"The first question failed. {error}\nCheck --server, which mostly ends "
-                        "in /v1, and --model. No key is sent unless --key-from names it."
-                    ) from None
+        causes = []
+        for dialect in (UNCUT | {"max_tokens": cap}, {"max_tokens": cap}, {NEWER_CAP: cap}):
+            for count in ALTERNATIVES:
+                tried = request | dialect | {"logprobs": True, "top_logprobs": count}
+                try:
+                    return tried, self.ask(prompt, tried | seed)
+                except RequestError as error:
+                    cause = error
+                if not (cause.is_refusal and "logprob" in str(cause).lower()):
+                    break
+            causes.append(f"  {cause}")
+            if not cause.is_refusal:
+                break
+        advice = "Check --server, which mostly ends in /v1, --model and --key-from."
+        raise ValueError("\n".join(["The first question failed.", *dict.fromkeys(causes), advice]))
 
 
 def record_server(
@@ -232,6 +231,5 @@ def _lines(questions: list[Json], mode: Options | Text | None) -> dict[Job, Json
 
 def _without_bytes(entry: Json) -> Json:
     """Each alternative's bytes would double the file."""
-    return (
-        {k: v for k, v in entry.items() if k not in ("bytes", "id")} if "token" in entry else entry
-    )
+    dropped = ("bytes", "id") if "token" in entry else ()
+    return {name: value for name, value in entry.items() if name not in dropped}

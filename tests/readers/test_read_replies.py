@@ -193,10 +193,28 @@ def test_an_option_outside_the_list_is_unlikely_and_not_impossible(order):
 
 def test_an_option_of_several_tokens_is_weighed_at_its_first():
     teams = ["billing", "sales", "technical"]
-    written = chat(odds(bill=0.5, sales=0.3, Tech=0.1, s=0.05), "ing")
+    written = chat(odds(bill=0.5, sales=0.3, Tech=0.1, The=0.05), "ing")
     assert read(written, options=teams).p.item() == pytest.approx(0.5 / 0.9)
     with pytest.raises(ValueError, match="two options begin alike"):
         read(written, options=[*teams, "billboards"])
+
+
+@pytest.mark.parametrize(
+    "options, tokens, p",
+    [
+        (["billing", "sales"], [odds(B=0.6, billing=0.1, Sales=0.3), "illing"], 0.7),
+        (["invoice", "sales"], [odds(Sales=0.6, I=0.2, Inv=0.2)], 0.75),
+        (["yes", "no", "not sure"], [odds(No=0.6, Yes=0.2, Not=0.2)], 0.6),
+        (["1", "10"], [answer({"1": log(0.7), "10": log(0.3)})], 0.7),
+    ],
+)
+def test_a_token_counts_for_the_option_that_it_stands_for(options, tokens, p):
+    assert read(chat(*tokens), options=options).p.item() == pytest.approx(p)
+
+
+def test_a_digit_that_may_begin_another_option_is_refused():
+    with pytest.raises(ValueError, match="two options begin alike"):
+        read(chat(answer({"9": log(0.7), "1": log(0.3)})), options=["1", "9", "10"])
 
 
 def test_a_field_names_one_of_several_values(tmp_path):

@@ -198,6 +198,7 @@ def test_a_key_that_the_server_repeats_is_not_shown(server, tmp_path, monkeypatc
     [
         (["--key-from", KEY], {}, "name of a variable that is set"),
         (["--server", ""], {}, "takes an address"),
+        (["--server", "http://127.0.0.1:port"], {}, "takes an address"),
         (["--device", "cpu"], {}, "--device is for a local model"),
         (["--output", "replies.jsonl.gz"], {}, "such as replies.jsonl"),
         ([], {"id": 7}, "the id '7'"),

@@ -203,7 +203,7 @@ def _confidence(cells: Cells, replies: dict[int, Reply]) -> Answers:
             f"In JSON, that is mostly of punctuation. To judge one value, give {option('options')} "
             f"and {option('field')}."
         )
-    return Answers.of_confidence(p.to_numpy())
+    return Answers.of_confidence(p.to_numpy(dtype=np.float64))
 
 
 def _records(source: Source | File) -> tuple[str, str, Records]:

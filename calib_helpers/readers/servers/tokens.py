@@ -24,9 +24,9 @@ _CLOSES = re.compile(
 )
 _END_TOKENS = re.compile(r"(?:<[^<>]{1,40}>\s*){1,4}\Z")
 _VERDICT = "verdict|final[ _]answer|decision|judge?ment|conclusion"
-# "No it is not" answers. "No idea", "No-one", "I'm", "yes/no" and "yes?" do not.
+# "No it is not" answers. "No idea", "No-one", "I'm", "4.5", "yes/no" and "yes?" do not.
 _GOES_ON = "it|this|that|there|the|they|he|she|i|we|you|a|an|as|because|since|indeed"
-_ENDS = rf"(?![^\W_]|[-/'\u2019][^\W_]|\?| +(?!(?:{_GOES_ON})\b)[^\W_])"
+_ENDS = rf"(?![^\W_]|[-/'\u2019][^\W_]|\.\d|\?| +(?!(?:{_GOES_ON})\b)[^\W_])"
 
 
 class UnusableReplyError(ValueError):
@@ -47,6 +47,11 @@ class Form:
             raise ValueError("The options differ only in punctuation, so give them letters.")
         spellings = {name: [spelling(name)] for name in options}
         return cls(spellings or {"yes": YES_WORDS, "no": NO_WORDS}, field)
+
+    @property
+    def named(self) -> dict[str, str]:
+        """The option that each spelling stands for."""
+        return {word: name for name, words in self.spellings.items() for word in words}
 
 
 def spelling(token: str) -> str:
@@ -111,24 +116,24 @@ def weigh(reply: Reply, form: Form) -> tuple[int, list[float], bool]:
 
 def _masses(listed: set[tuple[str, float]], form: Form) -> dict[str, float]:
     """Give each token to the option that it spells or, as "bill" does "billing", begins."""
-    masses, words = dict.fromkeys(form.spellings, 0.0), {spelling(token) for token, _ in listed}
+    named, masses = form.named, dict.fromkeys(form.spellings, 0.0)
+    words = {spelling(token) for token, _ in listed}
     for token, p in sorted(listed):
         word = spelling(token)
-        owners = [
-            name
-            for name, spellings in form.spellings.items()
-            if word in spellings or any(_begins(word, whole, words) for whole in spellings)
-        ]
-        if len(owners) == 1:
-            masses[owners[0]] += p
+        meant = [whole for whole in named if _begins(word, whole)]
+        if word in named:  # "no" does not begin "none", but "1" may begin "10"
+            meant = [w for w in meant if w == word or not (w in words or w[len(word)].isalpha())]
+        if len(owners := {named[whole] for whole in meant}) == 1:
+            masses[owners.pop()] += p
         elif owners and p > 0.01:
             raise UnusableReplyError(f"two options begin alike, so give them letters: {token!r}")
     return masses
 
 
-def _begins(word: str, whole: str, listed: set[str]) -> bool:
-    """A word that is listed whole has a token of its own, as yes and no always do."""
-    return bool(word) and whole.startswith(word) and whole not in {*listed, *YES_WORDS, *NO_WORDS}
+def _begins(word: str, whole: str) -> bool:
+    """Yes and no always have tokens of their own, and some words only begin a sentence."""
+    is_piece = word not in ("", "a", "i", "the") and whole not in (*YES_WORDS, *NO_WORDS)
+    return word == whole or (is_piece and whole.startswith(word))
 
 
 def _answer_step(reply: Reply, form: Form) -> tuple[Step, str]:
@@ -153,13 +158,13 @@ def _answer_step(reply: Reply, form: Form) -> tuple[Step, str]:
         ends_alike = _ascii(written).endswith(_ascii(message))
         place = places[-message.count(word, at) if ends_alike else message.count(word, 0, at)]
         step = reply.steps[bisect_right([*accumulate(map(len, tokens))], place)]
-        if (own := spelling(step.token)) == word.casefold() or _begins(own, word.casefold(), set()):
+        if _begins(spelling(step.token), word.casefold()):
             return step, answer
     raise UnusableReplyError(f"its answer is not a token of its own: {word!r}")
 
 
 def _find_answer(text: str, form: Form) -> tuple[re.Match[str], str]:
-    named = {word: name for name, words in form.spellings.items() for word in words}
+    named = form.named
     word = "(" + "|".join(map(re.escape, sorted(named, key=len, reverse=True))) + ")"
 
     def find(*patterns: str) -> list[tuple[re.Match[str], str]]:
