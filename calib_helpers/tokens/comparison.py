@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.special import ndtri
 from tqdm import tqdm
 
 from calib_helpers._validation import (
@@ -164,6 +165,7 @@ def joint_intervals(
     misses = np.array(changes)[:, 1:] - change[:, None]
     spread = np.sqrt(np.mean(misses**2, axis=1))
     worst = (np.abs(misses) / np.maximum(spread, 1e-12)[:, None]).max(axis=0)
-    down, up = np.quantile(worst, 0.95) * np.hypot(spread, np.transpose(unseen))
+    reach = max(np.quantile(worst, 0.95), ndtri(0.975))  # with no spread, the quantile is 0
+    down, up = reach * np.hypot(spread, np.transpose(unseen))
     table = {"change": change, "low": change - down, "high": change + up}
     return pd.DataFrame(table, index=after.columns)
