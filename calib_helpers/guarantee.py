@@ -1,4 +1,4 @@
-"""A threshold with a guarantee. It needs labels, but no calibration."""
+"""A threshold with a guarantee. It needs labels, and scores that put the rows in a good order."""
 
 import math
 from dataclasses import dataclass
@@ -6,10 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from calib_helpers._validation import Floats, Integers, as_groups, labelled_probabilities, share
+from calib_helpers._validation import (
+    Floats,
+    Integers,
+    labelled_probabilities,
+    scenario_codes,
+    share,
+)
 from calib_helpers.intervals import chance_of_as_many
 
 STEPS_PER_DOUBLING = 8  # finer steps end nearer the best threshold, but give more chances to fail
+EARLY_SHARE = 0.2  # of the risk, for a search that starts as soon as a run with no error could pass
+UNSEEN_SCENARIOS = 2  # the margin for unequal sizes; benchmarks/rates.py tries it on several mixes
 
 
 def precision_threshold(
@@ -24,10 +32,11 @@ def precision_threshold(
 
     Thresholds are tried from strict to lax, in an order that the labels play no part in. Each
     gets an exact binomial test of "the precision is no more than the target", and a failure ends
-    the search. So that one unlucky start does not end everything, a new search starts wherever
-    the accepted rows have doubled, and the searches share the allowed risk, 1 - ``confidence``.
+    the search. So that one unlucky start does not end everything, there are several: an early one,
+    and one wherever the accepted rows have doubled. They share the risk, 1 - ``confidence``.
 
-    The promise holds for rows drawn as these were, and ends when the traffic drifts.
+    The promise holds for rows drawn as these were, and ends when the traffic drifts. It holds for
+    scenarios up to the size of the largest here. Built in lesson 14.
 
     Parameters
     ----------
@@ -40,7 +49,8 @@ def precision_threshold(
     confidence : float
         The share of labelled samples that lead to a promise which is kept, or to none.
     scenario : array-like, optional
-        Rows with the same value may err together, so they count as one piece of evidence.
+        Rows with the same value may err together, so they count as one piece of evidence. If
+        a few scenarios are much larger than the rest, it takes many more labels.
 
     Returns
     -------
@@ -66,7 +76,7 @@ def precision_threshold(
     share(precision, "precision")
     share(confidence, "confidence")
     y, p = labelled_probabilities(y_true, y_prob)
-    cuts = cuts_of(y, p, None if scenario is None else as_groups(scenario, "scenario", len(y))[1])
+    cuts = cuts_of(y, p, scenario_codes(scenario, len(y), fewest=1))
     cut = laxest_to_pass(cuts, precision, confidence)
     return math.inf if cut is None else float(cuts.threshold[cut])
 
@@ -75,29 +85,42 @@ def precision_threshold(
 class Cuts:
     """Every distinct score as a threshold, from strict to lax, and the rows that it accepts.
 
-    ``evidence`` is how many independent rows those are worth.
+    ``evidence`` is how many independent rows those are worth, and ``if_clean`` how many they
+    would be worth with no error among them, which is known before any label is.
     """
 
     threshold: Floats
     n_rows: Floats
     precision: Floats
     evidence: Floats
+    if_clean: Floats
 
 
-def cuts_of(y: Floats, p: Floats, scenario: Integers | None) -> Cuts:
+def cuts_of(y: Floats, p: Floats, scenario: Integers) -> Cuts:
     """Return what each threshold would accept."""
     order = np.argsort(-p)
     last = np.flatnonzero(np.diff(p[order], append=-1))
-    n_rows = (last + 1).astype(np.float64)
-    evidence = n_rows if scenario is None else running_evidence(scenario[order])[last]
-    return Cuts(p[order][last], n_rows, np.cumsum(y[order])[last] / n_rows, evidence)
+    n_rows, is_wrong, scenario = last + 1.0, y[order] == 0, scenario[order]
+    n_wrong = np.cumsum(is_wrong)[last]
+    # If a scenario is right or wrong as a whole, rows come in lumps of Σ size² / Σ size (Kish).
+    lump = _running_squares(scenario)[1:][last] / n_rows
+    # But the errors may lie in the large scenarios, and a cut may hold none of those by luck. So
+    # their lump is measured too, as if a few more of the largest had been seen to go wrong.
+    sizes = np.unique(scenario, return_counts=True)[1]
+    unseen_rows = UNSEEN_SCENARIOS * (sizes.max() - sizes.mean())
+    rows, squares = 1 + unseen_rows, 1 + unseen_rows * sizes.max()
+    lump_of_errors = (squares + _running_squares(scenario[is_wrong])[n_wrong]) / (rows + n_wrong)
+    evidence, if_clean = (
+        n_rows / np.maximum(lump, own) for own in (lump_of_errors, squares / rows)
+    )
+    return Cuts(p[order][last], n_rows, (n_rows - n_wrong) / n_rows, evidence, if_clean)
 
 
 def laxest_to_pass(cuts: Cuts, precision: float, confidence: float) -> int | None:
     """Run the searches, and return the last cut that passed."""
     passed, level = None, 0.0
-    for cut, risk in _order_of_tests(cuts, precision, confidence).items():
-        level += risk
+    for cut, own_risk in _order_of_tests(cuts, precision, 1 - confidence).items():
+        level += own_risk
         if chance_of_as_many(cuts.precision[cut], cuts.evidence[cut], precision) <= level:
             passed = cut
         else:
@@ -105,36 +128,37 @@ def laxest_to_pass(cuts: Cuts, precision: float, confidence: float) -> int | Non
     return passed
 
 
-def running_evidence(scenario: Integers) -> Floats:
-    """Return what the first 1, 2, ... rows are worth if each scenario is right or wrong as a whole.
-
-    That is Kish's effective size, n² / Σ size²: the number of scenarios, if they are of one size.
-    """
-    order = np.argsort(scenario, kind="stable")
-    n_before = np.empty(len(order))
-    n_before[order] = np.arange(len(order)) - scenario[order].searchsorted(scenario[order])
-    return np.arange(1.0, len(order) + 1) ** 2 / np.cumsum(2 * n_before + 1)
-
-
-def fewest_rows(precision: float, confidence: float) -> int:
+def fewest_rows(precision: float, risk: float) -> int:
     """Return the fewest accepted rows that can pass the test, which they do with no error."""
-    return math.ceil(math.log(1 - confidence) / math.log(precision))
+    return math.ceil(math.log(risk) / math.log(precision))
 
 
-def _order_of_tests(cuts: Cuts, precision: float, confidence: float) -> dict[int, float]:
+def _running_squares(scenario: Integers) -> Integers:
+    """Return the sum of the scenarios' squared sizes, among the first 0, 1, 2, ... rows."""
+    order = np.argsort(scenario, kind="stable")
+    n_before = np.empty(len(order), dtype=np.intp)
+    n_before[order] = np.arange(len(order)) - scenario[order].searchsorted(scenario[order])
+    return np.append(0, np.cumsum(2 * n_before + 1))
+
+
+def _order_of_tests(cuts: Cuts, precision: float, risk: float) -> dict[int, float]:
     """Return the cuts to test, each with the risk allowed to the searches that start there."""
-    fewest = fewest_rows(precision, confidence)
-    usable = np.flatnonzero(cuts.evidence >= fewest)
+    fewest = fewest_rows(precision, risk)
+    usable = np.flatnonzero(cuts.if_clean >= fewest)
     if len(usable) == 0:
         return {}
-    # At twice the fewest rows, one early error no longer ends the first search.
-    first = float(np.interp(2 * fewest, np.maximum.accumulate(cuts.evidence), cuts.n_rows))
-    first = first if cuts.evidence[0] < 2 * fewest else 2 * fewest
+    # At twice the fewest rows, one error among the surest no longer ends a search.
+    first = float(np.interp(2 * fewest, np.maximum.accumulate(cuts.if_clean), cuts.n_rows))
+    first = first if cuts.if_clean[0] < 2 * fewest else 2 * fewest
     doublings = math.log2(cuts.n_rows[-1] / first)
     steps = np.arange(math.ceil(doublings * STEPS_PER_DOUBLING) + 1) / STEPS_PER_DOUBLING
     # Each search gets half the risk of the one before.
     risks = np.where((steps % 1 == 0) & (steps <= doublings), 0.5**steps, 0)
-    risks *= (1 - confidence) / risks.sum()
+    risks *= (1 - EARLY_SHARE) * risk / risks.sum()
     nearest = np.interp(steps, np.log2(cuts.n_rows[usable] / first), np.arange(len(usable)))
-    tested, which = np.unique(usable[nearest.round().astype(int)], return_inverse=True)
-    return dict(zip(tested.tolist(), np.bincount(which, risks).tolist(), strict=True))
+    starts = usable[nearest.round().astype(int)]
+    is_long_enough = cuts.if_clean >= fewest_rows(precision, EARLY_SHARE * risk)
+    early = min(np.append(np.flatnonzero(is_long_enough), starts[0]))
+    tested, which = np.unique(np.append(starts, early), return_inverse=True)
+    risks = np.bincount(which, np.append(risks, EARLY_SHARE * risk))
+    return dict(zip(tested.tolist(), risks.tolist(), strict=True))
