@@ -4,7 +4,7 @@ These take clean arrays. ``scenario`` numbers each row's scenario, as ``scenario
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import betainc, betaincinv, chdtrc, expit, stdtr, stdtrit
@@ -80,8 +80,18 @@ def loss_change(
     losses: Callable[[Floats, Floats], Floats] = row_losses,
 ) -> Mean:
     """Return the change in the mean loss. Negative is better."""
-    changes = np.array([losses(labels, after) - losses(labels, before) for labels in (y, 1 - y)])
-    return mean_of(changes[0], scenario, (changes.min(), changes.max()))
+    change, if_reversed = (losses(labels, after) - losses(labels, before) for labels in (y, 1 - y))
+    mean = mean_of(change, scenario)
+    worst = typical_moves((if_reversed - mean.value) / len(y))
+    return replace(mean, worst=worst, together=mean_gap(y, after, scenario).together)
+
+
+def typical_moves(moves: Floats) -> tuple[float, float]:
+    """Return the usual size of the moves down, and of those up. A loss has no useful bound."""
+    down, up = (
+        np.sqrt(np.mean(m**2)) if len(m) else 0 for m in (moves[moves < 0], moves[moves > 0])
+    )
+    return float(down), float(up)
 
 
 def auroc(y: Floats, p: Floats, scenario: Integers) -> Mean:

@@ -1,7 +1,7 @@
 """Ask how much of a score is luck."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +16,7 @@ from calib_helpers._validation import (
     positive_integer,
     scenario_codes,
 )
-from calib_helpers.intervals import UNSEEN_ROWS, mean_gap
+from calib_helpers.intervals import mean_gap, typical_moves
 from calib_helpers.metrics import Strategy, assign_bins, binned_gap
 
 RandomState = int | np.random.Generator | None
@@ -134,9 +134,8 @@ def paired_bootstrap(
     by_score = np.argsort(new - old, kind="stable")
     tried = by_score[np.linspace(0, len(y) - 1, N_REVERSED).astype(int)]
     moves = np.array([change(np.append(y, 1 - y[r]), np.append(rows, r)) for r in tried]) - estimate
-    unseen = [_typical(moves[moves < 0]), _typical(moves[moves > 0])]
-    n_groups, together = groups.max() + 1, mean_gap(y, new, groups).together
-    errors = np.hypot(seen / ndtri(0.975), UNSEEN_ROWS**0.5 * together * np.array(unseen))
+    unseen = replace(mean_gap(y, new, groups), worst=typical_moves(moves)).unseen
+    n_groups, errors = groups.max() + 1, np.hypot(seen / ndtri(0.975), unseen)
     down, up = stdtrit(n_groups - 1, 0.975) * errors * (n_groups / (n_groups - 1)) ** 0.5
     return Interval(float(estimate), float(estimate - down), float(estimate + up))
 
@@ -159,7 +158,3 @@ def redrawn(
     rng, n_groups = np.random.default_rng(random_state), scenario.max() + 1
     for _ in range(n_draws):
         yield (rng.random(n_groups)[scenario] if n_groups < len(p) else rng.random(len(p))) < p
-
-
-def _typical(moves: Floats) -> float:
-    return float(np.sqrt(np.mean(moves**2))) if len(moves) else 0.0

@@ -13,7 +13,9 @@ STALE = 3
 def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     """Add ``check``."""
     summary = "say whether a saved calibrator has gone stale"
-    statuses = f"Exit status: 0, no fault found; {STALE}, it has gone stale; 1, an error."
+    statuses = (
+        f"Exit status: 0, no fault found; {STALE}, a change; 1, an error, or too little to check."
+    )
     check = commands.add_parser("check", help=summary, description=summary, epilog=statuses)
     check.add_argument("calibrator", type=Path, help="from calib report --save")
     add_reading(check, with_labels=True)
@@ -23,10 +25,10 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 def _check(arguments: argparse.Namespace) -> int:
     calibrator = load_calibrator(arguments.calibrator)
-    answers, _ = read_file(arguments, "needed", calibrator)
+    answers, _ = read_file(arguments, "optional", calibrator)
     result, account = check_drift(calibrator, answers), answers.account
     found = result.to_dict() | {"n_skipped": answers.n_skipped, "reading": account}
     print(json.dumps(found, indent=2) if arguments.json else f"{account}\n\n{result}")
     if result.verdict == "unchecked":  # a scheduled job must not take that for good news
-        raise ValueError("Without labels, nothing can be checked in a version 1 calibrator.")
+        raise ValueError(found["not_checked"][0])
     return STALE if found["stale"] else 0

@@ -1,39 +1,47 @@
 """Hold new rows against those that a calibrator was fitted on."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
+from msgspec import structs
+from numpy.typing import NDArray
 from scipy.special import expit
 
 from calib_helpers._formats.calibrator import Baseline, Fix, Promise
 from calib_helpers._formats.files import Json
-from calib_helpers._validation import Floats, labelled_probabilities
-from calib_helpers.guarantee import running_evidence
-from calib_helpers.intervals import Mean, chance_of_as_many, mean_gap, mean_of
+from calib_helpers._kinds import plain_name
+from calib_helpers._validation import Floats, Integers
+from calib_helpers.guarantee import cuts_of
+from calib_helpers.intervals import Mean, chance_of_as_many, lowest_share, mean_gap, mean_of
 from calib_helpers.readers.answers import Answers
 from calib_helpers.report.calibrator import Calibrator
-from calib_helpers.report.fixes import predict
+from calib_helpers.report.fixes import chance_right, predict
 from calib_helpers.report.wording import as_text, percent, percents
 
 MOST_KINDS = 100
 Measures = dict[str, dict[str, Mean]]  # by test, and then by the part of the rows
-ALL, OTHER_KINDS = "all", "(new kinds)"
-FEWEST_IN_KIND = 30
+Members = dict[str, NDArray[np.bool_]]  # the rows of each kind, band or answer
+ALL, OTHER_KINDS, OTHER_ANSWERS = "all", "(new kinds)", "(other answers)"
+FEWEST = 30  # rows to test a kind, and independent ones to test anything
 FALSE_ALARMS = 0.05  # for all the tests behind a verdict together
-FEW_LABELS = 100
+FAULT_THAT_MATTERS = 0.05  # in a probability, or less where that is near 0 or 1
+Z_ALARM, Z_CATCH = 2.6, 0.84  # standard errors: to fail a test, and more to do so 4 times in 5
 ON_LABELS = ("lean", "slope", "lean_by_kind", "promise")
+ON_SCORES = ("mean_score", "spread", "bands", "kinds")
 HEADLINES = {
-    "holds": "No fault found",
+    "holds": "It holds",
+    "unproven": "No fault found, but one could have been missed",
     "stale": "It has gone stale",
     "unmoved": "No change found",
     "moved": "The inputs have moved",
-    "unchecked": "Nothing could be checked",
+    "unchecked": "Too little could be checked",
 }
 
 
 @dataclass(frozen=True)
-class Test:
+class Change:
     """One comparison. Of several kinds or bands, ``part`` is the one that has changed most."""
 
     part: str
@@ -49,8 +57,8 @@ class DriftCheck:
     Attributes
     ----------
     verdict : str
-        With labels, "holds" or "stale". Without, "unmoved" or "moved". With neither labels nor a
-        record of the old scores, "unchecked".
+        By the labels: "holds", "unproven" or "stale". By the scores: "unmoved" or "moved". Where
+        there was next to nothing to test, "unchecked".
     failed : list of str
         The tests that found a change, whether or not the verdict rests on them.
     """
@@ -58,7 +66,7 @@ class DriftCheck:
     verdict: str
     failed: list[str]
     _n_rows: int
-    _tests: dict[str, Test]
+    _tests: dict[str, Change]
     _findings: list[str]
     _not_checked: list[str]
 
@@ -82,7 +90,8 @@ def check_drift(calibrator: Calibrator, table: pd.DataFrame | Answers) -> DriftC
     """Say whether a fix and its promise still hold or, without labels, whether the inputs moved.
 
     Each test compares a mean on the new rows with the same mean on the old ones, and so allows
-    for the luck in both. Where nothing has changed, about one verdict in twenty is a false alarm.
+    for the luck in both. Where nothing has changed, at most one verdict in twenty is a false alarm.
+    Lesson 14 shows it at work.
 
     Parameters
     ----------
@@ -90,6 +99,7 @@ def check_drift(calibrator: Calibrator, table: pd.DataFrame | Answers) -> DriftC
         From a report, or from :func:`load_calibrator`.
     table : DataFrame
         New rows, with the raw ``p``. ``label``, ``kind`` and ``scenario`` are used if there.
+        Some labels may be missing.
 
     Examples
     --------
@@ -100,52 +110,88 @@ def check_drift(calibrator: Calibrator, table: pd.DataFrame | Answers) -> DriftC
     'stale'
     """
     rows, baseline, promise = calibrator.answers_in(table), calibrator.baseline, calibrator.promise
-    p, y = rows.p, labelled_probabilities(rows.label, rows.p)[0] if rows.has_label.any() else None
-    if baseline:
-        now = measure(rows, calibrator, baseline.centre, baseline.edges, baseline.kinds)
-    else:
-        commonest = np.argsort(-np.bincount(rows.kind))[: min(MOST_KINDS, len(rows.kinds))]
-        kinds = [rows.kinds[place] for place in commonest]
-        now = measure(rows, calibrator, float(_logits(rows, calibrator).mean()), [], kinds)
-        now = {name: parts for name, parts in now.items() if name in ON_LABELS}
-    before: Measures = baseline.measures if baseline else {}
-    tests = {name: _compare(name, before, parts, calibrator.n_rows) for name, parts in now.items()}
-    on_promise = []
+    labelled, tests = rows[rows.has_label], _tests(calibrator, rows)
+    has_labels = _n_independent(labelled) >= FEWEST
+    # Each of these is the words for what the labels show, and whether they show it.
+    shown = [_on_the_fix(calibrator, labelled)] if has_labels else []
     if promise and promise.threshold is not None:
-        test, sentence = _test_promise(promise, calibrator, rows)
-        tests |= {"promise": test} if test else {}
-        on_promise = [sentence]
+        accepted = calibrator.accepts(rows)
+        if (judged := accepted & rows.has_label).any():
+            tests["promise"], words, is_kept = _test_promise(promise, rows[judged], len(labelled))
+            shown.append((words, is_kept))
+        else:
+            shown.append(("No accepted answer has a label, so the promise is untested.", False))
 
-    # With enough labels they alone decide: scores may move a long way and the fix still suit them.
-    on_labels = [name for name in tests if name in ON_LABELS]
-    on_scores = [name for name in tests if name not in ON_LABELS]
-    families = [on_labels, on_scores] if len(p) >= FEW_LABELS else [on_labels + on_scores]
+    # Labels that bear the fix out overrule the scores, which may move far and still suit it. They
+    # cannot speak for the size of a scenario, or for each of several options.
+    overruled = [*tests.keys() & {*ON_SCORES}] if has_labels and shown[0][1] else []
+    overruled += ["answers"] if overruled and rows.event == "yes" and "answers" in tests else []
+    deciding = [name for name in tests if name not in overruled]
     failed = [
-        n for names in families for n in names if tests[n].p_value < FALSE_ALARMS / len(names)
+        name
+        for name, test in tests.items()
+        if test.p_value < FALSE_ALARMS / len(deciding if name in deciding else overruled)
     ]
-    if not tests:
-        verdict = "unchecked"
-    elif set(failed) & set(on_labels):
+    obstacle = _obstacle(calibrator, rows, has_labels)
+    if {*failed} & {*ON_LABELS}:
         verdict = "stale"
-    elif failed and (y is None or len(p) < FEW_LABELS):
+    elif {*failed} & {*deciding}:
         verdict = "moved"
+    elif obstacle or not has_labels:
+        verdict = "unchecked" if obstacle else "unmoved"
     else:
-        verdict = "unmoved" if y is None else "holds"
+        verdict = "holds" if all(is_shown for _, is_shown in shown) else "unproven"
 
-    findings = []
-    if y is not None:
-        findings.append(_on_the_fix(calibrator, rows, tests, failed))
-    if "promise" in tests:
-        on_promise.insert(0, _on_the_promise(tests["promise"], "promise" in failed))
-    findings += [" ".join(on_promise)] if on_promise else []
-    if baseline:
+    findings = [words for words, _ in shown]
+    if {*failed} & {*ON_LABELS} - {"promise"}:
+        findings[:has_labels] = [_on_the_fault(calibrator, labelled, tests, failed)]
+    if "promise" in failed:
+        promised, seen = percents(tests["promise"].before, tests["promise"].now)
+        findings[-1] = (
+            f"The promise of {promised} is broken: {seen} of the accepted answers are right."
+        )
+    if promise and promise.threshold is not None:
+        now, before = percents(float(accepted.mean()), promise.share_accepted)
+        findings[-1] += f" The threshold accepts {now} of these rows, against {before} before."
+    if baseline and (_n_independent(rows) >= FEWEST or verdict == "moved"):
         findings.append(_on_the_inputs(tests, failed, baseline.edges))
-    if verdict == "stale":
-        findings.append("Label a fresh sample of this traffic, and fit again.")
-    return DriftCheck(verdict, failed, len(p), tests, findings, _not_checked(calibrator, rows))
+    if verdict in ("stale", "moved"):
+        findings.append("Label a fresh sample of this traffic, and check or fit again.")
+    notes = [obstacle] if obstacle else []
+    return DriftCheck(verdict, failed, len(rows), tests, findings, notes + _notes(calibrator, rows))
 
 
-def _compare(name: str, before: Measures, parts: dict[str, Mean], n_fitted: int) -> Test:
+def _n_independent(rows: Answers) -> float:
+    return len(rows) ** 2 / max(int(np.sum(np.bincount(rows.scenario) ** 2)), 1)
+
+
+def _tests(calibrator: Calibrator, rows: Answers) -> dict[str, Change]:
+    """Return every comparison with the old rows. A version 1 file allows only those on labels."""
+    commonest = np.argsort(-np.bincount(rows.kind))[: min(MOST_KINDS, len(rows.kinds))]
+    centre, kinds = float(_logits(rows, calibrator).mean()), [rows.kinds[k] for k in commonest]
+    old = calibrator.baseline or Baseline(centre, [], kinds, {})
+    tests = {
+        name: _compare(name, old.measures, parts, calibrator.n_rows)
+        for name, parts in _measure(
+            rows, calibrator, old, [*old.measures.get("answers", ())]
+        ).items()
+        if name in ON_LABELS or name in old.measures
+    }
+    largest = (
+        calibrator.promise
+        and calibrator.promise.threshold is not None
+        and calibrator.promise.largest_scenario
+    )
+    if largest and (sizes := np.bincount(rows.scenario)).max() > largest:
+        # If nothing has changed, the largest scenarios are as likely to be old as new.
+        n_old, larger = old.measures["mean_score"][ALL].n_scenarios, np.arange(sum(sizes > largest))
+        chance = np.prod((len(sizes) - larger) / (len(sizes) + n_old - larger))
+        chance *= sizes.max() <= 2 * largest  # far beyond the promise, luck is no excuse
+        tests["scenario_size"] = Change(ALL, largest, int(sizes.max()), float(chance))
+    return tests
+
+
+def _compare(name: str, before: Measures, parts: dict[str, Mean], n_fitted: int) -> Change:
     n_now, tests = sum(mean.n_rows for mean in parts.values()), []
     for part, now in parts.items():
         # With no record of it, a gap is taken to have been 0 on its share of the old rows.
@@ -153,7 +199,7 @@ def _compare(name: str, before: Measures, parts: dict[str, Mean], n_fitted: int)
         then = before.get(name, {}).get(part, Mean(0.0, 0.0, n_then, n_then))
         is_sound = name in ON_LABELS and abs(now.value) <= now.error  # a change for the better
         chance = 1.0 if is_sound else _difference(now, then).chance_if(0)
-        tests.append(Test(part, then.value, now.value, chance))
+        tests.append(Change(part, then.value, now.value, chance))
     worst = min(tests, key=lambda test: test.p_value)
     return replace(worst, p_value=min(1.0, worst.p_value * len(tests)))
 
@@ -166,30 +212,65 @@ def _difference(now: Mean, then: Mean) -> Mean:
     return replace(now, value=now.value - then.value, error=error, n_scenarios=n_scenarios)
 
 
-def _test_promise(
-    promise: Promise, calibrator: Calibrator, rows: Answers
-) -> tuple[Test | None, str]:
-    """Return the test of the precision, if one can be made, and a sentence on the coverage."""
-    accepted = calibrator.accepts(rows)
-    now, before = percents(float(accepted.mean()), promise.share_accepted)
-    sentence = (
-        f"The threshold accepts {accepted.sum():,} of these rows: {now}, against {before} before."
+def _on_the_fix(calibrator: Calibrator, rows: Answers) -> tuple[str, bool]:
+    """Bound the fix's mean gap, both in its probabilities and in the chances of its answers."""
+    pairs = (rows.label, predict(calibrator, rows)), (rows.right, chance_right(calibrator, rows))
+    gaps = [mean_gap(y, p, rows.scenario) for y, p in pairs]
+    at_most = np.abs([gap.interval(0.9) for gap in gaps]).max()  # each end has a risk of 5%
+    fault = min(
+        FAULT_THAT_MATTERS, max(min(calibrator.base_rate, 1 - calibrator.base_rate) / 2, 0.001)
     )
-    if not rows.has_label.any() or not accepted.any():
-        return None, sentence
-    seen = float(rows.right[accepted].mean())
-    evidence = running_evidence(rows.scenario[accepted])[-1]
-    chance = chance_of_as_many(1 - seen, evidence, 1 - promise.precision)
-    return Test(ALL, promise.precision, seen, chance), sentence
+    if at_most <= fault:
+        return f"The fix holds: on average it is off by {100 * at_most:.2g} points at most.", True
+    # The test allows for the luck of the old rows too, and no new label can lessen that.
+    n_alone = (
+        len(rows)
+        * ((Z_ALARM + Z_CATCH) * np.hypot(gaps[0].error, gaps[0].unseen.min()) / fault) ** 2
+    )
+    needed = f"more than the {calibrator.n_rows:,} labels that it was fitted on, so fit it on more"
+    if n_alone < 0.9 * calibrator.n_rows:
+        needed = _about(n_alone / (1 - n_alone / calibrator.n_rows))
+    return (
+        f"No fault is found in the fix, but these {len(rows):,} labels could have missed one of "
+        f"{100 * at_most:.2g} points. Catching one of {100 * fault:.2g} takes {needed}."
+    ), False
 
 
-def _on_the_fix(fix: Fix, rows: Answers, tests: dict[str, Test], failed: list[str]) -> str:
+def _test_promise(promise: Promise, judged: Answers, n_labels: int) -> tuple[Change, str, bool]:
+    """Return the test of whether it is broken, and the words for whether it is shown to hold."""
+    cut, target = cuts_of(judged.right, np.zeros(len(judged)), judged.scenario), promise.precision
+    seen, evidence = float(cut.precision[0]), float(cut.evidence[0])
+    test = Change(ALL, target, seen, chance_of_as_many(1 - seen, evidence, 1 - target))
+    at_least = float(lowest_share(cut.precision, cut.evidence, 1 - promise.confidence)[0])
+    promised, right = percents(target, seen)
+    found = f"{right} of the {len(judged):,} accepted answers with labels are right"
+    if at_least >= target:
+        return test, f"The promise of {promised} holds: {found}.", True
+    fallen = target - min(FAULT_THAT_MATTERS, 1 - target, target)
+    margin = Z_ALARM * (target * (1 - target)) ** 0.5 + Z_CATCH * (fallen * (1 - fallen)) ** 0.5
+    needed = _about((margin / (target - fallen)) ** 2 * n_labels / evidence)
+    return (
+        test,
+        (
+            f"The promise of {promised} is neither shown nor disproved: {found}, and the true "
+            f"share could be as low as {percent(at_least)}. Catching a fall to {percent(fallen)} "
+            f"takes {needed}."
+        ),
+        False,
+    )
+
+
+def _about(n_labels: float) -> str:
+    return f"about {float(f'{n_labels:.2g}'):,.0f} labels"
+
+
+def _on_the_fault(fix: Fix, rows: Answers, tests: dict[str, Change], failed: list[str]) -> str:
     fixed = predict(fix, rows)
     said, seen = percents(float(fixed.mean()), float(rows.label.mean()))
-    average = f"On these {len(rows):,} rows it says {said} on average, and {seen} are {rows.event}."
-    if not {"lean", "slope", "lean_by_kind"} & set(failed):
-        return f"The fix still holds: it does as well as when it was fitted, within luck. {average}"
-    sentences = ["The fix no longer holds.", average]
+    sentences = [
+        f"The fix no longer holds. On {len(rows):,} labelled rows it says {said} on average, and "
+        f"{seen} are {rows.event}."
+    ]
     if "slope" in failed:
         rise = np.cov(_logits(rows, fix), fixed)[0, 1]  # negative if the fix turns the scores round
         how = "less" if tests["slope"].now * rise > 0 else "more"
@@ -201,14 +282,7 @@ def _on_the_fix(fix: Fix, rows: Answers, tests: dict[str, Test], failed: list[st
     return " ".join(sentences)
 
 
-def _on_the_promise(test: Test, is_broken: bool) -> str:
-    promised, seen = percents(test.before, test.now)
-    verdict = "is broken" if is_broken else "holds" if test.now >= test.before else "is in doubt"
-    luck = " That much could be luck." if verdict == "is in doubt" else ""
-    return f"The promise of {promised} {verdict}: {seen} of the accepted answers are right.{luck}"
-
-
-def _on_the_inputs(tests: dict[str, Test], failed: list[str], edges: list[float]) -> str:
+def _on_the_inputs(tests: dict[str, Change], failed: list[str], edges: list[float]) -> str:
     def change(name: str) -> str:
         return "from {} to {}".format(*percents(tests[name].before, tests[name].now))
 
@@ -227,31 +301,47 @@ def _on_the_inputs(tests: dict[str, Test], failed: list[str], edges: list[float]
         scores = f"The scores have moved: the share of them {band} went {change('bands')}."
     else:
         scores = "The scores are spread as they were, within luck."
-    if "kinds" in failed:
-        kind = _kind(tests["kinds"].part)
-        return f"{scores} The mix of kinds has moved: {kind} went {change('kinds')} of the rows."
-    return f"{scores} The mix of kinds has not clearly moved." if "kinds" in tests else scores
+    for mix in (name for name in ("kinds", "answers") if name in failed):
+        part = _kind(tests[mix].part)
+        scores += f" The mix of {mix} has moved: {part} went {change(mix)} of the rows."
+    if size := tests.get("scenario_size"):
+        scores += (
+            f" A scenario has {size.now:,} rows, and the promise covers up to {size.before:,}."
+        )
+    return scores
 
 
 def _kind(name: str) -> str:
-    return "kinds that are new" if name == OTHER_KINDS else repr(name)
+    return {OTHER_KINDS: "kinds that are new", OTHER_ANSWERS: "other answers"}.get(name, repr(name))
 
 
-def _not_checked(calibrator: Calibrator, rows: Answers) -> list[str]:
-    notes = []
-    if not rows.has_label.any():
-        notes.append(
-            "Without labels, all that can be known is whether the scores or the mix of kinds have "
-            "moved. A fix and its promise can fail while neither does, and hold when both do. To "
-            "check them, label a random sample of these rows."
+def _obstacle(calibrator: Calibrator, rows: Answers, has_labels: bool) -> str:
+    """Return why finding no fault would mean nothing here, if it would."""
+    if rows.n_skipped > len(rows):
+        return f"Most rows cannot be used: {rows.n_skipped:,} of {rows.n_skipped + len(rows):,}."
+    if (count := _n_independent(rows)) < FEWEST:
+        return (
+            f"A check takes {FEWEST} independent rows, and these are worth {int(count)}. Rows of "
+            "one scenario count as one."
         )
-    elif len(rows) < FEW_LABELS:
-        notes.append(f"With only {len(rows)} labels, a fault has to be very large to show.")
+    if not (has_labels or calibrator.baseline):
+        return f"Without {FEWEST} labels, nothing can be checked in a version 1 calibrator."
+    return ""
+
+
+def _notes(calibrator: Calibrator, rows: Answers) -> list[str]:
+    notes = []
+    if _n_independent(labelled := rows[rows.has_label]) < FEWEST:
+        few = f"With only {len(labelled):,} labels, in {len({*labelled.scenario}):,} scenario(s)"
+        notes.append(
+            f"{few if len(labelled) else 'Without labels'}, all that can be known is whether the "
+            "inputs have moved. A fix and its promise can fail while they do not, and hold when "
+            "they do. To check those, label a random sample of several hundred rows."
+        )
     if calibrator.baseline is None:
         notes.append(
             "This calibrator was first saved in format version 1, which keeps no summary of its "
-            "rows and no promise. So the scores and the mix of kinds cannot be checked, and the "
-            "fix only against labels, as if it had left no fault. Fit and save it again."
+            "rows. So only the fix is checked, as if it had left no fault. Fit and save it again."
         )
     elif calibrator.baseline.kinds and not rows.kinds:
         notes.append("The kinds cannot be checked, since these rows have none.")
@@ -263,40 +353,46 @@ def baseline_of(answers: Answers, fix: Fix) -> Baseline:
     z = _logits(answers, fix)
     # Each edge is a hair above its decile, so that rounding cannot move a tie across it.
     edges = np.unique(np.quantile(z, np.arange(1, 10) / 10, method="lower")) + 1e-6
-    frame = float(z.mean()), edges.tolist(), list(answers.kinds)
-    return Baseline(*frame, measure(answers, fix, *frame))
+    frame = Baseline(float(z.mean()), edges.tolist(), list(answers.kinds), {})
+    # Of answers that the model wrote freely, only the common ones will come again.
+    counts = np.bincount(answers.answer[answers.has_answer], minlength=len(answers.options))
+    is_common = (counts >= max(FEWEST, len(answers) / MOST_KINDS)) | (answers.log_p is not None)
+    options = [plain_name(name) for name in compress(answers.options, is_common)]
+    return structs.replace(frame, measures=_measure(answers, fix, frame, options))
 
 
 def _logits(answers: Answers, fix: Fix) -> Floats:
     return np.clip(answers.z, -fix.logit_limit, fix.logit_limit)
 
 
-def measure(
-    rows: Answers, fix: Fix, centre: float, edges: list[float], kinds: list[str]
-) -> Measures:
+def _measure(rows: Answers, fix: Fix, frame: Baseline, options: list[str]) -> Measures:
     """Return every mean that these rows allow. Old rows and new go through this same function."""
-    z, y, fixed, scenario = _logits(rows, fix), rows.label, predict(fix, rows), rows.scenario
+
+    def members(known: list[str], other: str, names: list[str], codes: Integers) -> Members:
+        place = {name: k for k, name in enumerate(dict.fromkeys([*known, other]))}
+        codes = np.array([place.get(name, place[other]) for name in [*names, other]])[codes]
+        return {name: codes == k for name, k in place.items() if known and names}
+
+    z, scenario = _logits(rows, fix), rows.scenario
+    band = np.searchsorted(frame.edges, z)
+    shares = {
+        "bands": {str(k): band == k for k in range(len(frame.edges) + 1)},
+        "kinds": members(frame.kinds, OTHER_KINDS, [*rows.kinds], rows.kind),
+        "answers": members(options, OTHER_ANSWERS, [*map(plain_name, rows.options)], rows.answer),
+    }
     found = {
         "mean_score": {ALL: mean_of(expit(z), scenario)},
-        "spread": {ALL: mean_of(np.abs(z - centre), scenario)},
+        "spread": {ALL: mean_of(np.abs(z - frame.centre), scenario)},
     }
-    if edges:
-        band = np.searchsorted(edges, z)
-        found["bands"] = {
-            str(k): mean_of((band == k) * 1.0, scenario) for k in range(len(edges) + 1)
-        }
-    members = {}
-    if rows.kinds and kinds:
-        code_of = {kind: code for code, kind in enumerate(kinds)}
-        codes = np.array([code_of.get(kind, len(kinds)) for kind in rows.kinds])[rows.kind]
-        members = {kind: codes == code for code, kind in enumerate([*kinds, OTHER_KINDS])}
-        found["kinds"] = {kind: mean_of(own * 1.0, scenario) for kind, own in members.items()}
-    if rows.has_label.all():
+    for test, parts in shares.items():
+        found[test] = {part: mean_of(own * 1.0, scenario, (0, 1)) for part, own in parts.items()}
+    if (known := rows.has_label).any():
+        y, fixed, scenario = rows.label[known], predict(fix, rows)[known], scenario[known]
         found["lean"] = {ALL: mean_gap(y, fixed, scenario)}
-        found["slope"] = {ALL: mean_of((z - centre) * (fixed - y), scenario)}
+        found["slope"] = {ALL: mean_of((z[known] - frame.centre) * (fixed - y), scenario)}
         found["lean_by_kind"] = {
             kind: mean_gap(y[own], fixed[own], scenario[own])
-            for kind, own in members.items()
-            if FEWEST_IN_KIND <= own.sum() < len(y)
+            for kind, every in shares["kinds"].items()
+            if FEWEST <= (own := every[known]).sum() < len(y)
         }
     return {test: parts for test, parts in found.items() if parts}

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,13 @@ from scipy.special import expit
 
 from calib_helpers import precision_threshold, top_label
 from calib_helpers.cli import main
-from calib_helpers.datasets import simulate_yes_no
+from calib_helpers.datasets import load_yes_no, simulate_yes_no
 from calib_helpers.readers import read_table
 from calib_helpers.readers.table import as_answers
 from calib_helpers.report import diagnose, load_calibrator
+from calib_helpers.report.fixes import fit
 from calib_helpers.report.threshold import find_threshold
+from tools.simulations.traffic import simulate
 
 ROWS = simulate_yes_no(2000, stretch=2)
 
@@ -34,7 +37,7 @@ def test_a_confident_no_is_accepted_and_the_threshold_survives_saving(report, tm
         precision_threshold(right, sure, precision=0.9),
         report.to_dict()["promise"],
     )
-    assert promise["threshold"] == threshold
+    assert promise["threshold"] == pytest.approx(threshold, abs=1e-12) and not promise["ranking"]
     assert promise["share_accepted"] == np.mean(sure >= threshold)
     assert promise["share_right"] == pytest.approx(right[sure >= threshold].mean())
     report.calibrator.save(tmp_path / "fix.json")
@@ -109,10 +112,81 @@ def test_the_count_of_more_labels_is_of_the_right_size():
 def test_a_target_above_the_best_rows_is_out_of_reach(n_rows, is_in_doubt):
     table = pd.DataFrame({"p": 1.0, "label": np.arange(n_rows) % 10 > 0, "p_event": "right"})
     report = diagnose(table, precision=0.95)
-    assert "95% is out of reach" in flat(report) and "right 90% of the time" in flat(report)
+    assert "right 90% of the time" in flat(report)
+    assert ("95% is out of reach" in flat(report)) != is_in_doubt
     assert ("might yet" in flat(report)) == is_in_doubt
     assert report.to_dict()["promise"]["more_labels"] is None
     assert "against the share accepted" in report._repr_html_()
+
+
+def test_a_target_that_the_best_rows_reach_is_never_out_of_reach():
+    table = pd.DataFrame({"p": 0.99, "label": np.arange(1001) % 20 != 1, "p_event": "right"})
+    table.loc[1000, "label"] = True  # 95.005% right: no number of labels would do
+    report = diagnose(table, precision=0.95)
+    assert report.to_dict()["promise"]["more_labels"] is None and "out of reach" not in flat(report)
+
+
+def rows(seed, n_rows=2000, **settings):
+    return simulate(np.random.default_rng(seed), n_rows, **settings).drop(columns="kind")
+
+
+def test_a_model_whose_noes_are_worthless_gets_its_yeses_accepted():
+    world = {"centre": 3, "spread": 2.5, "stretch": 2, "shift": -6}
+    calibrator, new = diagnose(rows(0, **world), precision=0.95).calibrator, rows(1, **world)
+    accepted = new[calibrator.accepts(new)]
+    assert (accepted.p > 0.5).sum() == (new.p > 0.5).sum() > 0.48 * len(new)
+    assert ((accepted.p > 0.5) == accepted.label).mean() > 0.95
+
+
+def test_an_offset_no_longer_halves_what_is_accepted():
+    by_fix, by_raw = [], []
+    for seed in range(10):
+        answers, rng = as_answers(rows(seed, shift=1.5)), np.random.default_rng(seed)
+        for method, shares in (("platt", by_fix), ("leave_alone", by_raw)):
+            found = find_threshold(answers, fit(method, answers), 0.9, rng)
+            shares.append(found.promise.share_accepted)
+    assert np.mean(by_fix) > 1.5 * np.mean(by_raw) > 0
+
+
+def test_a_fit_for_each_kind_lets_a_real_model_promise_what_raw_scores_cannot():
+    dev, test = (load_yes_no("smollm2-1.7b", split) for split in ("dev", "test"))
+    report = diagnose(dev, precision=0.9)
+    accepted = test[report.calibrator.accepts(test)]
+    assert len(accepted) > 0.25 * len(test) and ((accepted.p > 0.5) == accepted.label).mean() > 0.9
+    assert precision_threshold(*top_label(dev.label, dev.p), precision=0.9) == np.inf
+
+    by_hand = np.zeros(len(test), dtype=bool)
+    for kind, rule in re.findall(r"^ +'(\w+)': (.*)$", repr(report), re.MULTILINE):
+        yes, no = (re.search(rf"(\S+) \(a {side}\)", rule) for side in ("yes", "no"))
+        passes = (test.p >= float(yes[1] if yes else 2)) | (test.p <= float(no[1] if no else -1))
+        by_hand |= (test.kind == kind) & passes
+    assert test[by_hand].equals(accepted)
+
+
+def test_the_labels_that_test_a_ranking_played_no_part_in_it():
+    answers = as_answers(rows(0, shift=1.5))
+    fix = fit("platt", answers)
+
+    def ranking(flipped):
+        label = np.where(np.arange(2000) == flipped, 1 - answers.label, answers.label)
+        found = find_threshold(replace(answers, label=label), fix, 0.9, np.random.default_rng(0))
+        return found.promise.ranking.numbers
+
+    assert 0.5 < np.mean([ranking(row) == ranking(-1) for row in range(20)]) < 1
+
+
+def test_rare_yeses_cannot_hide_behind_the_noes():
+    world = {"n_rows": 20_000, "centre": -5.8, "shift": 2.5}
+    report, new = diagnose(rows(0, **world), precision=0.9), rows(1, **world)
+    yeses = new[report.calibrator.accepts(new) & (new.p > 0.5)]
+    assert new[new.p > 0.5].chance.mean() < 0.4 and yeses.chance.min() > 0.45
+    assert re.search(r"'no', 9\S+% of \S+; 'yes', \S+% of", flat(report))
+
+
+def test_the_promise_names_the_largest_scenario():
+    report = diagnose(rows(0, 4000, shift=1.5, sizes={1: 0.5, 3: 0.5}), precision=0.85)
+    assert report.calibrator.promise.largest_scenario == 3
+    assert "no more than 3 to a scenario" in flat(report)
 
 
 def test_without_a_precision_there_is_no_promise():
