@@ -294,7 +294,7 @@ def _as_given(report: "Report") -> list[str]:
         if report._faults.rounding_loss > 0.001:
             paragraphs[-1] += (
                 " Some are wrong, so this alone lowers the log loss by "
-                f"{report._faults.rounding_loss:{loss}}, which is not counted as a reason for a fix."
+                f"{report._faults.rounding_loss:{loss}}, which is not counted toward a fix."
             )
     return paragraphs
 
