@@ -1,37 +1,68 @@
-"""Time `calib report --html` on 40,000 and 400,000 simulated rows. Linux and macOS only."""
+"""Measure `calib report` on large simulated files, under a cap of 2 GB. Linux only."""
 
+import argparse
+import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from benchmarks.lessons import PEAK, UNITS_PER_MB
-from tools.simulations.faults import FAULTS, simulate
+from tools.simulations.faults import FAULTS, OPTION_FAULTS, simulate, simulate_options
 
-RUN = f"import sys; from calib_helpers.cli import main; main(sys.argv[1:]); {PEAK}"
+RUN = """
+import resource, sys
+resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9,) * 2)
+from calib_helpers.cli import main
+status = main(sys.argv[1:])
+peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM")).split()[1]
+print(sum(resource.getrusage(resource.RUSAGE_SELF)[:2]), int(peak) / 1000)
+sys.exit(status)
+"""
 
 
-def measure(path):
-    start = time.perf_counter()
-    command = [sys.executable, "-c", RUN, "report", path, "--html", path.with_suffix(".html")]
-    peak = subprocess.check_output(command).splitlines()[-1]
-    return np.array([time.perf_counter() - start, int(peak) / UNITS_PER_MB])
+def yes_no(n_rows, rng):
+    return simulate(FAULTS["t + 1.5 on two kinds"], rng, n_rows=n_rows, per_scenario=5)
+
+
+def wide(rng):
+    table, others = yes_no(200_000, rng), rng.random((96, 200_000)).round(5)
+    return table.join(pd.DataFrame(others.T).add_prefix("extra "))
+
+
+FILES = {
+    "100,000 rows": lambda rng: yes_no(100_000, rng),
+    "1,000,000 rows": lambda rng: yes_no(1_000_000, rng),
+    "100,000 rows of 20 options": lambda rng: simulate_options(
+        OPTION_FAULTS["2t + 2 on A"][0], rng, n_rows=100_000, n_options=20
+    ),
+    "200,000 rows of 100 columns": wide,
+    "500,000 rows in 100 kinds": lambda rng: yes_no(500_000, rng).eval("kind = scenario % 100"),
+}
+
+
+def measure(path, package):
+    """Return the seconds of CPU and the peak megabytes, with the package in this folder."""
+    one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": str(package)}
+    command = [sys.executable, "-c", RUN, "report", path]
+    printed = subprocess.check_output(command, cwd=package, env=os.environ | one_thread)
+    return np.array(printed.splitlines()[-1].split(), dtype=float)
 
 
 if __name__ == "__main__":
-    costs, fault = [], FAULTS["t + 1.5 on two kinds"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=FILES, help=f"among {list(FILES)}")
+    parser.add_argument("--against", type=Path, help="a checkout of another release")
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "rows.csv")
-        for n_rows in (40_000, 400_000, 1_100_000):
-            table = simulate(fault, np.random.default_rng(0), n_rows=n_rows, per_scenario=5)
-            table.to_csv(path, index=False)
-            costs.append(measure(path))
-            print(f"{n_rows:>9,} rows {costs[-1][0]:5.1f} s {costs[-1][1]:5.0f} MB")
-    print(
-        "ten times the rows: {:.1f} times the time, {:.1f} times the memory".format(
-            *costs[1] / costs[0]
-        )
-    )
+        for name in arguments.names:
+            FILES[name](np.random.default_rng(0)).to_csv(path, index=False)
+            cost = measure(path, Path(__file__).parents[1])
+            line = "{:28} {:5.1f} s {:5.0f} MB".format(name, *cost)
+            if arguments.against:
+                ratios = cost / measure(path, arguments.against)
+                line += ": {:.2f} times the time, {:.2f} times the memory".format(*ratios)
+            print(line, flush=True)

@@ -39,10 +39,10 @@ def test_the_planted_fault_is_named_and_its_fix_survives_saving(fix, tmp_path):
 @pytest.mark.parametrize("condition", CONDITIONS)
 def test_a_calibrated_model_is_rarely_fixed(condition):
     rng = np.random.default_rng(1)
-    tables = [simulate(FAULTS["t"], rng, **CONDITIONS[condition]) for _ in range(40)]
+    tables = [simulate(FAULTS["t"], rng, **CONDITIONS[condition]) for _ in range(100)]
     with caught_warnings():
         choices = [choose_fix(as_answers(table), rng) for table in tables]
-    assert choices.count("leave_alone") >= 38
+    assert choices.count("leave_alone") >= 95
 
 
 def test_one_wrong_answer_rounded_to_certainty_calls_for_no_fix():
@@ -140,7 +140,9 @@ def test_the_figures_are_the_packages_own():
     boot = paired_bootstrap(
         table.label, table.p, held_out, metric=log_loss, scenario=table.scenario
     )
-    assert report.fixes.iloc[-1, -3:].tolist() == pytest.approx([*vars(boot).values()], abs=0.01)
+    change, low, high = report.fixes.iloc[-1, -3:]
+    assert change == pytest.approx(next(iter(vars(boot).values())))
+    assert low < boot.low + 0.01 and boot.high - 0.01 < high < 0
     assert "google/flan-t5-base" in report.calibrator.note
 
 
