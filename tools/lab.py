@@ -7,13 +7,15 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from pathlib import Path
 
 from nbformat.v4 import new_notebook
 from playwright.sync_api import expect, sync_playwright
 
-from tools.lessons.build import METADATA, NOTEBOOKS
+from tools.lessons.build import METADATA, NOTEBOOKS, ROOT
 
 BROWSER = os.environ.get("CALIB_BROWSER") or shutil.which("chromium")
+EXTENSION = ROOT / "calib_helpers" / "widgets" / "lab"
 PROJECTOR = {"width": 1280, "height": 720}
 PATIENCE_MS = 240_000
 
@@ -25,6 +27,8 @@ def jupyter_lab(folder):
     private = {
         name: str(folder / f".{name}") for name in ("JUPYTER_DATA_DIR", "JUPYTER_CONFIG_DIR")
     }
+    # An editable install keeps the extension as it was when installed, so serve today's.
+    shutil.copytree(EXTENSION, Path(private["JUPYTER_DATA_DIR"], "labextensions", "calib-helpers"))
     command = [sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1"]
     command += ["--LabApp.expose_app_in_browser=True", "--LabApp.news_url=None"]
     command += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]

@@ -6,42 +6,57 @@ The lesson is made here, by the build's own folds, so that rewording a real one 
 import os
 from pathlib import Path
 
+import pandas as pd
 import pytest
-from nbformat.v4 import new_code_cell, new_markdown_cell
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 from playwright.sync_api import expect
 
+from calib_helpers.display import show_responses
+from calib_helpers.tokens import Responses
 from tools.lab import Lab, jupyter_lab
 from tools.lessons import folds
 
-SLIDER = """import numpy as np
+SET_UP = """import matplotlib.pyplot as plt
+import pandas as pd
 from calib_helpers.exercises import check
 from calib_helpers.plots import use_style
-from calib_helpers.widgets import explore, slider
+from calib_helpers.widgets import calibrate_yourself, explore, slider
 
 def draw(ax, slope):
-    ax.plot([0, 1], [0, min(slope, steepest)])
+    ax.plot([0, 1], [0, slope])
 
-steepest = 5
 use_style()
-explore(draw, slope=slider(range(8), start=5, label="Slope"))"""
-PROSE = "A paragraph of the kind that follows a slider.\n\n"
-ADVICE = "run this cell again"
+rows = pd.DataFrame({"context": ["$5 or $6"], "question": "Is it?", "label": 1, "p": 0.7})"""
+SLIDER = 'explore(draw, slope=slider(range(3), start=2, label="Slope"))'
+ON_DEMAND = 'explore(draw, slope=slider(range(41), start=2, label="Slope"))'
+FIGURE = "draw(plt.subplots(figsize=(5.6, 5))[1], 1)\nplt.show()"
+PROSE = "A paragraph of the kind that follows a figure.\n\n"
+PICTURE = ".jp-OutputArea img:visible"
 
 
 @pytest.fixture(scope="module")
 def lesson(lab):
     assert lab.page.url.endswith("00_start_here.ipynb")
+    folds.drawing(folded := new_code_cell(FIGURE))
+    wide = pd.DataFrame([["$5", "$6", *range(30)]]).add_prefix("column ")
+    table = new_output("display_data", {"text/html": wide.to_html(), "text/plain": repr(wide)})
     lab.write(
         "lesson.ipynb",
-        new_markdown_cell(PROSE * 20),
+        new_code_cell(SET_UP),
+        new_markdown_cell(PROSE * 10),
+        folded,
+        new_markdown_cell(PROSE * 6),
         new_code_cell(SLIDER),
         new_markdown_cell(PROSE * 6),
+        new_code_cell(ON_DEMAND),
+        new_code_cell("calibrate_yourself(rows)"),
         new_code_cell('check("12.2", ...)'),
         new_markdown_cell(folds.hints("1. A nudge.\n2. A shove.")),
         new_markdown_cell(folds.solution("answer = 0.9 / 0.98")),
+        new_markdown_cell(folds.reveal("The *reason*.", [table])),
         new_markdown_cell(PROSE * 20),
     )
-    lab.run_all()
+    lab.run_all()  # which would never end if it waited for the questions to be answered
     return lab
 
 
@@ -50,63 +65,28 @@ def photograph(lab, name):
         lab.page.screenshot(path=Path(folder, f"{name}.png"))
 
 
-def move_slider(cell, key="ArrowLeft"):
-    picture = cell.locator("img.widget-image")
-    source = picture.get_attribute("src")
-    cell.locator(".noUi-handle").first.press(key)
-    expect(picture).not_to_have_attribute("src", source)
-    expect(picture).to_have_js_property("complete", True)
-    return picture.evaluate("async img => (await (await fetch(img.src)).text())")
-
-
-def run_code(lab, code):
-    lab.page.evaluate(
-        """async code => {
-            const {kernel} = jupyterapp.shell.currentWidget.sessionContext.session
-            await kernel.requestExecute({code}).done
-        }""",
-        code,
-    )
-
-
-def run_slider(lab):
-    cell = lab.cell("explore(")
-    lab.command("notebook:run-cell")
-    expect(cell.locator("img.widget-image")).to_be_visible()
-    return cell
-
-
-def test_a_picture_got_ready_is_the_one_drawn_on_the_spot(lesson):
-    def step(key):
-        lesson.page.wait_for_timeout(400)
-        return move_slider(cell, key)
-
-    cell = lesson.cell("explore(")
-    at_four, at_three = step("ArrowLeft"), step("ArrowLeft")
-    assert step("ArrowRight") == at_four != at_three
-    run_code(lesson, "pass")  # after which nothing is ready
-    assert step("ArrowLeft") == at_three
-    lesson.page.wait_for_timeout(400)
-    run_code(lesson, "steepest = 0")
-    assert step("ArrowRight") != at_four
-
-
-def test_a_move_that_changes_nothing_is_not_taken_for_a_dead_kernel(lesson):
-    cell = run_slider(lesson)
-    move_slider(cell, "ArrowRight")
-    lesson.page.wait_for_timeout(2200)
-    assert ADVICE not in cell.inner_text()
-
-
-def test_shift_enter_leaves_the_slider_and_its_picture_in_view(lesson):
-    cell = lesson.cell("explore(")
-    source = cell.locator("img.widget-image").get_attribute("src")
-    cell.locator(".cm-content").press("Shift+Enter")
-    expect(cell.locator("img.widget-image")).not_to_have_attribute("src", source)
-    lesson.page.wait_for_timeout(1000)
+@pytest.mark.parametrize("source", [FIGURE, SLIDER], ids=["figure", "slider"])
+def test_shift_enter_leaves_the_whole_output_in_view(lesson, source):
+    cell = lesson.cell(source)
+    lesson.command("notebook:clear-cell-output")
+    cell.press("Shift+Enter")
+    expect(cell.locator(PICTURE)).to_have_js_property("complete", True)
+    lesson.page.wait_for_timeout(500)
+    expect(cell.locator(".jp-OutputArea")).to_be_in_viewport(ratio=0.99, timeout=20_000)
     photograph(lesson, "shift_enter")
-    for part in (".noUi-handle", "img.widget-image"):
-        expect(cell.locator(part)).to_be_in_viewport(ratio=0.99, timeout=20_000)
+
+
+def test_code_that_draws_stays_folded_when_it_has_run(lesson):
+    cell = lesson.cell(FIGURE)
+    expect(cell.locator(PICTURE)).to_be_visible()
+    assert "only draws" in cell.inner_text() and "subplots" not in cell.inner_text()
+
+
+def test_a_slider_of_many_steps_draws_on_demand(lesson):
+    cell = lesson.cell(ON_DEMAND)
+    source = cell.locator(PICTURE).get_attribute("src")
+    cell.get_by_role("slider").press("ArrowLeft")
+    expect(cell.locator(PICTURE)).not_to_have_attribute("src", source)
 
 
 def test_a_typed_answer_passes_its_check(lesson):
@@ -129,30 +109,62 @@ def test_hints_unfold_one_at_a_time_and_then_the_solution(lesson):
     expect(solution.locator("details pre")).to_be_visible()
 
 
-def test_after_a_restart_a_slider_asks_to_be_run_again_and_then_works(lesson):
-    lesson.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
-    cell = lesson.cell("explore(")
-    cell.locator(".noUi-handle").press("ArrowLeft")
-    expect(cell.get_by_text(ADVICE)).to_be_in_viewport(ratio=0.99)
-    photograph(lesson, "restarted")
-    lesson.wait_for_kernel()
-    move_slider(run_slider(lesson))
-    expect(cell.get_by_text(ADVICE)).to_have_count(0)
+def test_a_wide_table_in_a_fold_is_one_table_that_scrolls(lesson):
+    cell = lesson.cell("column 31")
+    cell.locator("summary").click()
+    expect(cell.locator("tbody td")).to_have_text(["$5", "$6", *map(str, range(30))])
+    expect(cell.locator("em")).to_have_text("reason")
+    cell.locator("tbody td").last.scroll_into_view_if_needed()
+    assert cell.locator(".folded-output").evaluate("box => box.scrollLeft") > 0
+    photograph(lesson, "folded_table")
 
 
-def test_so_does_one_whose_kernel_was_shut_down(lesson):
+def test_with_no_kernel_sliders_move_and_questions_can_be_answered_by_keyboard(lesson):
     lesson.command("notebook:shutdown-kernel")
-    cell = lesson.cell("explore(")
-    cell.locator(".noUi-handle").press("ArrowLeft")
-    expect(cell.get_by_text(ADVICE)).to_be_in_viewport(ratio=0.99)
+    cell = lesson.cell(SLIDER)
+    for key, step in (("ArrowLeft", 1), ("Home", 0), ("ArrowUp", 1), ("End", 2)):
+        cell.get_by_role("slider").press(key)
+        expect(cell.locator(PICTURE)).to_have_attribute("alt", f"The figure at Slope {step}")
+    cell = lesson.cell("calibrate_yourself(rows)")
+    expect(cell.locator(".reading .message")).to_have_text("$5 or $6")
+    cell.get_by_role("button", name="ask me").press("Enter")
+    for key in ("Tab", "Tab", "Enter"):  # yes, 70% sure
+        lesson.page.keyboard.press(key)
+    expect(cell.locator(".you")).to_contain_text("1 right, Brier score 0.090")
+    photograph(lesson, "quiz")
 
 
 def test_saved_and_reopened_it_shows_pictures_and_no_widget_error(lesson):
     lesson.command("docmanager:save")
     lesson.command("application:close")
     lesson.open("lesson.ipynb")
-    expect(lesson.cell("explore(").locator(".jp-RenderedImage img")).to_be_visible()
+    for source in (SLIDER, ON_DEMAND):
+        expect(lesson.cell(source).locator(".jp-RenderedImage img")).to_be_visible()
     expect(lesson.notebook()).not_to_contain_text("model not found")
+
+
+def test_untrusted_and_in_the_dark_tokens_are_shaded_and_keep_their_confidence(lab):
+    responses = Responses.from_tokens([[" word", " ", "7"] * 40], [[1, 0.5, 0.1] * 40])
+    page = show_responses(responses, caption="As recorded").data + '<p id="x" onclick="0">x</p>'
+    lab.write(
+        "untrusted.ipynb",
+        new_code_cell("shown", outputs=[new_output("display_data", {"text/html": page})]),
+    )
+    lab.command("apputils:change-theme", theme="JupyterLab Dark")
+    expect(lab.page.locator("body")).to_have_attribute("data-jp-theme-light", "false")
+    expect(lab.page.locator("#jupyterlab-splash")).to_have_count(0)
+    cell = lab.cell("shown")
+    tokens = cell.locator("p").nth(1).locator("code")
+    for at, shade in enumerate(["255, 255, 255", "255, 204, 115", "255, 162, 3"]):
+        expect(tokens.nth(at)).to_have_css("background-color", f"rgb({shade})", timeout=20_000)
+        expect(tokens.nth(at)).to_have_css("color", "rgb(0, 0, 0)")
+    assert cell.locator("[onclick]").count() == 0, "the notebook was trusted after all"
+    gaps = cell.locator("sub").evaluate_all(
+        """numbers => numbers.map(number => number.getBoundingClientRect().left
+            - number.previousSibling.getBoundingClientRect().right)"""
+    )
+    assert len(gaps) == 80 and all(0 <= gap < 5 for gap in gaps)
+    photograph(lab, "untrusted")
 
 
 def test_under_a_memory_limit_the_oldest_kernels_close_and_can_come_back(

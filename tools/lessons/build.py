@@ -18,7 +18,8 @@ from tools.lessons.pace import time_in_words
 
 ROOT = Path(__file__).parents[2]
 NOTEBOOKS = ROOT / "notebooks"
-SOURCES = sorted((NOTEBOOKS / "source").glob("[0-9][0-9]_*.py"))
+NAME = re.compile(r"\d\d_[a-z0-9_]+\.py")  # which "03_temperature-Copy1.py" is not
+SOURCES = sorted(path for path in (NOTEBOOKS / "source").iterdir() if NAME.fullmatch(path.name))
 
 # {=expression:format}, which the build replaces with the value in the running lesson.
 FIELD = re.compile(r"\{=([^{}]+):([^{}:]*)\}")

@@ -1,1 +1,1 @@
-"""Build the course's web site from the executed notebooks and the manual."""
+"""Build the course's web site from the lessons' sources and the manual."""

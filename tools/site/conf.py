@@ -21,7 +21,8 @@ html_static_path = ["course.css", str(MATHJAX)]
 html_css_files = ["course.css"]
 html_copy_source = False
 
-nb_execution_mode = "off"  # the tests have already held the saved outputs against a fresh run
+nb_execution_mode = "off"  # pages.py has run the lessons
+nb_code_prompt_show, nb_code_prompt_hide = "Show the {type}", "Hide the {type}"
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
 
