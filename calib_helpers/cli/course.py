@@ -102,14 +102,15 @@ def _update(folder: Path) -> None:
 
 
 def with_linked_files(lessons: dict[str, bytes]) -> dict[str, bytes]:
-    """Return the lessons and all that their links lead to, each by its path in a clone."""
+    """Return the lessons and the pages that their links lead to, each by its path in a clone."""
     files, unread = dict(lessons), list(lessons)
     while unread:
         page = unread.pop()
         for link in LOCAL_LINK.findall(files[page]):
             name = posixpath.normpath(f"{posixpath.dirname(page)}/{link.decode()}")
             original = (PACKAGE.parent if name.startswith(f"{PACKAGE.name}/") else COURSE) / name
-            if name not in files and not name.startswith(("..", "/")) and original.is_file():
+            is_page = not name.startswith(("..", "/", "notebooks/")) and original.is_file()
+            if is_page and name not in files:
                 files[name] = original.read_bytes()
                 unread.append(name)
     return files
