@@ -67,9 +67,7 @@ EXERCISES = {
     "02.2": Exercise(
         right=log_loss,
         slips={
-            "the noes are missing. A true no was given 1 - p.": lambda y, p: (
-                -np.mean(y * np.log(p))
-            ),
+            "you left out the noes, which were given 1 - p.": lambda y, p: -np.mean(y * np.log(p)),
             "when the label is 0, the true answer was given 1 - p.": lambda y, p: -np.log(p).mean(),
             "use the natural logarithm, np.log, not base 2.": lambda y, p: (
                 log_loss(y, p) / np.log(2)

@@ -34,28 +34,23 @@ def customer(n_rows: int, is_bent: bool, seed: int) -> pd.DataFrame:
 
 
 def judge_service(repair: Callable[..., Any]) -> list[Goal]:
-    def goal(whom: str, n_labels: int, is_bent: bool, seeds: range, bar: float) -> Goal:
-        excess, leans, bends = [], [], []
-        for seed in seeds:
-            labelled, new = customer(n_labels, is_bent, seed), customer(4000, is_bent, seed + 100)
-            p = probabilities(repair(labelled[COLUMNS], new.p), len(new))
-            excess.append(log_loss(new.label, p) - log_loss(new.label, sigmoid(new.true_z)))
-            leans.append(abs(p.mean() - new.label.mean()))
-            z, repaired = logit(new.p), logit(p)
-            bends.append(np.std(repaired - np.polyval(np.polyfit(z, repaired, 1), z)))
-        advice = ""
-        if is_bent and max(bends) < 0.01:
-            advice = "Your repair is a straight line in logits, and this fault is not."
-        elif np.mean(leans) > 0.1:
-            advice = "Your repair leaves an offset."
-        elif not is_bent and min(bends) > 0.1:
-            advice = "Your repair bends where the fault is straight. Is it following luck?"
-        name = f"Log loss above a perfect repair's, for {whom}"
-        return Goal(name, float(np.mean(excess)), at_most=bar, advice=advice)
+    def measure(n_labels: int, is_bent: bool, seed: int) -> tuple[float, float, float]:
+        """Return the excess log loss, the offset left, and how far the repair is from a line."""
+        labelled, new = customer(n_labels, is_bent, seed), customer(4000, is_bent, seed + 100)
+        p = probabilities(repair(labelled[COLUMNS], new.p), len(new))
+        excess = log_loss(new.label, p) - log_loss(new.label, sigmoid(new.true_z))
+        line = np.polynomial.Polynomial.fit(logit(new.p), logit(p), 1)
+        return excess, abs(p.mean() - new.label.mean()), np.std(logit(p) - line(logit(new.p)))
 
+    small, offset, bend = np.mean([measure(100, False, seed) for seed in range(410, 414)], axis=0)
+    few = "Your repair bends where the fault is straight." if bend > 0.1 else ""
+    few = "Your repair leaves an offset." if offset > 0.1 else few
+    large, _, bend = measure(4000, True, 420)
+    many = "Your repair is a straight line in logits, and this fault is not." if bend < 0.01 else ""
+    name = "Log loss above a perfect repair's, for"
     return [
-        goal("customers with 100 labels", 100, False, range(410, 414), 0.05),
-        goal("a customer with 4,000", 4000, True, range(420, 421), 0.025),
+        Goal(f"{name} customers with 100 labels", small, at_most=0.03, advice=few),
+        Goal(f"{name} a customer with 4,000", large, at_most=0.025, advice=many),
     ]
 
 

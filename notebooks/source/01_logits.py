@@ -104,7 +104,7 @@ plt.show()
 assert list(garden.top_tokens)[:2] == ["Yes", "No"]
 
 # %% [markdown]
-# Softmax divides the top and the bottom of our fraction by the same total, so in code we can skip that step and work with the `exp`s. The course's package does this sum in `p_yes`, and `dev` has the result in its column `p`. We will always work so: build a thing once in the open, then import it.
+# Softmax divides the top and the bottom of our fraction by the same total, so in code we can skip that step and work with the `exp`s. The course's package does this sum in `p_yes`, and `dev` has the result in its column `p`. That is our pattern: build a thing once in the open, then import it.
 
 # %%
 yes_logits, no_logits = list(garden.yes_logits.values()), list(garden.no_logits.values())
@@ -238,7 +238,7 @@ plt.show()
 #
 # ## A confident mistake
 #
-# In `dev`, the column `label` holds the true answer, or *ground truth*: 1 for yes and 0 for no. P(yes) averages {=dev.p[dev.label == 1].mean():.2f} on the true yeses and {=dev.p[dev.label == 0].mean():.2f} on the true noes, so the model knows something. Now meet the true no that it was surest was a yes.
+# In `dev`, the column `label` holds the true answer, or *ground truth*: 1 for yes and 0 for no. P(yes) averages {=dev.p[dev.label == 1].mean():.2f} on the true yeses and {=dev.p[dev.label == 0].mean():.2f} on the true noes, so the model knows something. Now meet its most confident wrong yes.
 
 # %%
 true_noes = dev[dev.label == 0]

@@ -570,6 +570,6 @@ assert ece(was_right, confidence) < min(ece(dev.label, dev.p), ece_noise_floor(c
 # - Guo, Pleiss, Sun and Weinberger (2017), "On Calibration of Modern Neural Networks", for reliability diagrams and top-label ECE in 15 bins.
 # - Brier (1950), "Verification of Forecasts Expressed in Terms of Probability".
 # - Murphy (1973), "A New Vector Partition of the Probability Score", for the Brier score's parts.
-# - The diagram's intervals are those of Wilson (1927), which refine "two standard errors to each side" for small bins and for shares near 0 or 1. Like the noise floor, they treat each question as independent of the others.
+# - The diagram's intervals are those of Clopper and Pearson (1934), which refine "two standard errors to each side" for small bins and for shares near 0 or 1. Like the noise floor, they treat each question as independent of the others.
 #
 # Next: [03 · Temperature scaling](03_temperature.ipynb)

@@ -214,7 +214,7 @@ print("the middle 95%:", np.quantile(changes, [0.025, 0.975]).round(3))
 # %% [markdown]
 # These changes pile up as lesson 02's shares did. The pile's width is the standard error, and its middle 95% is a 95% interval. All of it is below 0, so we say that the scaled version is **clearly better**; papers say *significantly* better.
 #
-# The package adds one refinement. Questions about the same message, which we call a **scenario**, may go wrong together, so it draws whole scenarios, a *cluster bootstrap*. (Each has one fact question, so that changes nothing yet.) It reports the second version's score minus the first's.
+# The package's version reports the second score minus the first, with two refinements. Questions about the same message, which we call a **scenario**, may go wrong together, so it draws whole scenarios, a *cluster bootstrap*. And it widens the interval a little, since a small test may happen to hold none of a model's rare mistakes.
 
 # %%
 from calib_helpers import paired_bootstrap
@@ -224,7 +224,7 @@ paired_bootstrap(labels, raw, sharpened, metric=log_loss, scenario=test_facts.sc
 # %% tags=["claims"]
 packaged = paired_bootstrap(labels, raw, sharpened, metric=log_loss, scenario=test_facts.scenario)
 assert packaged.high < 0
-assert np.allclose([packaged.low, packaged.high], np.quantile(changes, [0.025, 0.975]), atol=0.003)
+assert 1 < (packaged.high - packaged.low) / np.ptp(np.quantile(changes, [0.025, 0.975])) < 1.25
 
 # %% [markdown]
 # ### Try it: watch an interval miss

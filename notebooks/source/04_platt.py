@@ -223,13 +223,13 @@ assert trade.low > 0.02
 from calib_helpers import IsotonicScaling
 
 six_scores = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6]
-print(IsotonicScaling().fit(six_scores, [0, 1, 0, 0, 1, 1]).predict(six_scores).round(2))
+print(IsotonicScaling().fit(six_scores, [0, 1, 0, 0, 1, 1]).predict(six_scores).round(3))
 
 isotonic = IsotonicScaling().fit(dev.p, dev.label)  # and one for the real model
 fitted = {"temperature": temperature, "Platt": platt, "isotonic": isotonic}
 
 # %% [markdown]
-# The result is a staircase. (A new score that falls between two steps is put on a straight ramp from one to the other.) Here are all three repairs of the real model, drawn as what they do to a probability.
+# The result is a staircase. Only its ends differ from our table: six labels cannot prove a certainty, so with $n$ labels the package stays $1/(n + 2)$ away from 0 and 1. (A new score between two steps is put on a ramp from one to the other.) Here are all three repairs of the real model, drawn as what they do to a probability.
 
 # %% tags=["drawing"] alt="Calibrated against raw P(yes). Temperature passes through the centre; Platt is a smooth curve well above it; isotonic is a staircase that follows Platt."
 raw_p = np.linspace(0.005, 0.8, 400)
@@ -259,10 +259,10 @@ assert own_and_new.ECE["dev", "isotonic"] == 0
 lead = own_and_new["log loss"].xs("Platt", level=1) - own_and_new["log loss"].xs(
     "isotonic", level=1
 )
-assert 0 < lead["test"] < 0.6 * lead["dev"]
+assert 0 < lead["test"] < 0.7 * lead["dev"]
 
 # %% [markdown]
-# On dev, an ECE of exactly 0, far below what luck allows even a perfect model. That should alarm you. Each step *is* the share of yeses among its own questions, so it cannot miss. It has memorised their luck along with their lesson, which is called **overfitting**. On test its perfect ECE is gone, and its lead over Platt in log loss shrinks from {=lead["dev"]:.3f} to {=lead["test"]:.3f}.
+# On dev, an ECE of 0.000, far below what luck allows even a perfect model. That should alarm you. Each step *is* the share of yeses among its own questions, so it cannot miss. It has memorised their luck along with their lesson, which is called **overfitting**. On test its perfect ECE is gone, and its lead over Platt in log loss shrinks from {=lead["dev"]:.3f} to {=lead["test"]:.3f}.
 #
 # The fewer the labels, the worse that gets. "Going further" measures how many each method needs.
 #
@@ -439,7 +439,7 @@ def my_repair(labelled, new_p):
 # | no repair | nothing | nothing | no | none |
 # | temperature | $T$ | over- or underconfidence | no | a few hundred |
 # | Platt | $a$ and $b$ | those, and an offset | yes | a few hundred |
-# | isotonic | a staircase | any fault that keeps the order | yes | a thousand or more |
+# | isotonic | a staircase | any fault that keeps the order | yes | five hundred or more |
 #
 # Choose by cross-validation on dev, prefer the simpler method unless the interval says otherwise, and judge your choice once on test.
 #
@@ -491,19 +491,18 @@ learning = {
     for name, calibrator in METHODS.items()
 }
 
-# %% tags=["drawing"] alt="Test log loss against the number of labels. Isotonic is far worse than the others with few labels and catches up with Platt by 1,000."
+# %% tags=["drawing"] alt="Test log loss against the number of labels. Isotonic is worse than Platt with few labels, and catches up by 500. Temperature is worse than both throughout."
 plot_curves(budgets, learning, xlabel="Labels used to fit", ylabel="Mean log loss on test")
 plt.title("Isotonic regression needs many more labels than Platt")
 plt.show()
 
 # %% tags=["claims"]
-assert learning["isotonic"][0] > log_loss(test.label, test.p) + 0.2
+gaps = np.subtract(learning["isotonic"], learning["Platt"])
+assert (gaps[:4] > 0).all() and abs(gaps[4]) < 0.005 and gaps[5] < 0
 assert learning["Platt"][1] < learning["isotonic"][2]
-assert 0 < learning["Platt"][-1] - learning["isotonic"][-1] < 0.03
-assert learning["isotonic"][-2] > learning["Platt"][-2]
 
 # %% [markdown]
-# With 30 labels the staircase scores {=learning["isotonic"][0]:.2f}, far worse than the {=log_loss(test.label, test.p):.2f} of no repair at all. Its end steps are usually exactly 0 and 1, as in our table, and log loss is merciless to a certainty that turns out wrong. (Strictly the charge is infinite. Our `log_loss` caps it at {=log_loss([1], [0]):.1f} a question, so the size of that score depends on the cap.) Only with all of dev does it catch up with Platt.
+# Platt scaling does better with 60 labels, at {=learning["Platt"][1]:.3f}, than the staircase with 125, at {=learning["isotonic"][2]:.3f}. The staircase draws level at about 500, and is ahead with all of dev. So this model's fault is not quite a straight line, but it takes many labels to follow the bend.
 #
 # ### The same in scikit-learn
 #
@@ -543,14 +542,14 @@ for their_name, our_fit in dict(
     print(f"ours {log_loss(test.label, our_p):.4f}; largest gap {abs(their_p - our_p).max():.3f}")
 
 # %% tags=["claims"]
-for method_name, fit in dict(
-    temperature=temperature, sigmoid=smooth_platt, isotonic=isotonic
-).items():
-    twin = CalibratedClassifierCV(frozen, method=method_name).fit(dev[["z"]], dev.label)
-    assert abs(twin.predict_proba(test[["z"]])[:, 1] - fit.predict(test.p)).max() < 5e-4
+for method, fit in dict(temperature=temperature, sigmoid=smooth_platt, isotonic=isotonic).items():
+    twin = CalibratedClassifierCV(frozen, method=method).fit(dev[["z"]], dev.label)
+    assert abs(twin.predict_proba(test[["z"]])[:, 1] - fit.predict(test.p)).max() < 1.1e-3
 
 # %% [markdown]
-# The same probabilities, question by question. Its `calibration_curve` gives the points of a reliability diagram, and our `reliability_curve` gives those with their counts and intervals.
+# The same probabilities, question by question, except that scikit-learn's staircase may end at exactly 0 and 1. Log loss is merciless to a certainty that turns out wrong, which is why that small gap shows in the score.
+#
+# Its `calibration_curve` gives the points of a reliability diagram, and our `reliability_curve` gives those with their counts and intervals.
 
 # %%
 from calib_helpers import reliability_curve
@@ -602,8 +601,7 @@ for formula, top in {"a z + b": ours.predict(0.999), "a p + b": theirs.predict(0
 # %%
 bent = simulate_yes_no(3000).assign(scenario=range(3000))
 bent["p"] = sigmoid(np.where(bent.true_z < 0, 4 * bent.true_z, 0.3 * bent.true_z))
-with warnings.catch_warnings(action="ignore"):  # its surest noes run into the clip
-    bent_choice = choose(bent)
+bent_choice = choose(bent)
 print(f"  choose: {bent_choice}")
 
 # %% tags=["claims"]
