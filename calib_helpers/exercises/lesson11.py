@@ -13,11 +13,7 @@ from calib_helpers.exercises.marking import Exercise, Goal, Problem
 from calib_helpers.odds import sigmoid
 
 LOGGED = ["kind", "p", "ordered", "arrived"]
-ADVICE = {
-    "damaged": "Does this kind have a calibrator of its own? And when is a person cheaper?",
-    "angry": "Does this kind have a calibrator of its own? And when is a person cheaper?",
-    "late": "Use the dates. Is the 14th day late? And what if a date cannot be read?",
-}
+ACTIONS = ("yes", "no", "ask")
 
 
 def two_dates(rng: np.random.Generator) -> tuple[date, date]:
@@ -57,24 +53,17 @@ def refund_desk(n_each: int, seed: int) -> pd.DataFrame:
 
 def judge_refund_desk(answer: Any) -> list[Goal]:
     new = refund_desk(1000, 1110)
-    actions = choices(answer, len(new), ("yes", "no", "ask"))
-
-    def bills(taken: np.ndarray) -> "pd.Series[float]":
-        costs = np.where(taken == "ask", 2, 10 * ((taken == "yes") != new.label))
-        return pd.Series(costs).groupby(new.kind).mean()
-
-    paid = bills(actions)
-    bars = bills(np.select([new.true_p > 0.8, new.true_p < 0.2], ["yes", "no"], "ask")) + 0.15
-    return [
-        Goal(
-            f"Dollars a question on {kind!r}",
-            paid[kind],
-            round(bars[kind], 2),
-            advice=advice,
-            digits=2,
-        )
-        for kind, advice in ADVICE.items()
-    ]
+    yours = choices(answer, len(new), ACTIONS)
+    best = np.select([new.true_p > 0.8, new.true_p < 0.2], ["yes", "no"], "ask")
+    goals = []
+    for kind, rows in new.groupby("kind"):
+        taken = yours[rows.index], best[rows.index]
+        paid, least = (np.where(x == "ask", 2, 10 * ((x == "yes") != rows.label)) for x in taken)
+        shares = [", ".join(f"{np.mean(x == a):.0%} {a}" for a in ACTIONS) for x in taken]
+        advice = "You say {}, and a good solution says {}.".format(*shares)
+        name, bar = f"Dollars a question on {kind!r}", round(least.mean() + 0.15, 2)
+        goals.append(Goal(name, paid.mean(), at_most=bar, advice=advice, digits=2))
+    return goals
 
 
 EXERCISES: dict[str, Exercise | Problem] = {

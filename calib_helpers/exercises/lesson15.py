@@ -27,20 +27,12 @@ def judge_promise(answer: Any) -> list[Goal]:
     accepted = new[decisions(answer, len(new), yes="accept", no="reject abstain") == 1]
     by_kind = accepted.groupby("kind").correct.mean()
     broken = " and ".join(by_kind.index[by_kind < PROMISED])
+    worst, share = min(by_kind, default=1.0), len(accepted) / len(new)
+    too_bold = f"The promise is broken on {broken}. What do the labelled rows say there?"
+    too_shy = "More can be promised. Which kinds could have a laxer threshold?"
     return [
-        Goal(
-            "Precision on your worst kind",
-            min(by_kind, default=1.0),
-            at_least=PROMISED,
-            advice=f"The promise is broken on {broken}. What do the labelled rows say there?",
-        ),
-        Goal(
-            "Share accepted",
-            len(accepted) / len(new),
-            at_least=0.5,
-            advice="More can be promised. Which kinds could have a laxer threshold? "
-            "And do you accept the clump that lies exactly on it?",
-        ),
+        Goal("Precision on your worst kind", worst, at_least=PROMISED, advice=too_bold),
+        Goal("Share accepted", share, at_least=0.5, advice=too_shy),
     ]
 
 

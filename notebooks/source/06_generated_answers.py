@@ -49,7 +49,7 @@ assert jackets.confidence[2] < 0.5 and jackets.confidence.argmin() == 0
 # |---|---|---|---|---|---|---|
 # | Confidence | 1.0 | 1.0 | 1.0 | 0.3 | 1.0 | **0.86** |
 #
-# For the jackets, it is one line of NumPy. The package does it for all the responses at once. (In `train`, `.table` has one row for each response, `.confidence` has every token's end to end, and `train[42]` picks out one response.)
+# The package does it for all the responses at once. (In `train`, `.table` has one row for each response, `.confidence` has every token's end to end, and `train[42]` picks out one response.)
 
 # %%
 print(f"{len(jackets.confidence)} tokens, mean {jackets.confidence.mean():.3f}")
@@ -102,9 +102,9 @@ def draw_padding(ax, n_routine):
     ax.hlines(mean, -1, 21, color=COLORS["raw"])
     ax.hlines(if_surer, -1, 21, color=COLORS["right"], linestyle="--")
     ax.text(21.3, mean, f"mean {mean:.2f}", va="top")
-    ax.text(21.3, if_surer, f"with 0.8: {if_surer:.2f}", va="bottom", color=COLORS["right"])
-    ax.set(xlim=(-1, 27), ylim=(0, 1.08), ylabel="Token's confidence")
-    ax.set_xticks([0, 10], ["deciding\ntoken", "routine\ntokens"])
+    ax.text(21.3, if_surer, f"or, from 0.8: {if_surer:.2f}", va="bottom", color=COLORS["right"])
+    ax.set(xlim=(-1, 29), ylim=(0, 1.08), ylabel="Token's confidence")
+    ax.set(xticks=[], xlabel=f"The deciding token, and then {n_routine} routine ones")
     ax.set_title("Simulated: routine tokens drag the mean up to their own level")
 
 
@@ -229,7 +229,7 @@ my_lenient_ece = ece(reading.table.correct, reading.mean_confidence())
 # %% [markdown]
 # ## Why not just ask?
 #
-# A person would simply ask. What a model then says is its **stated confidence**, or *verbalised confidence*: text that it writes, and not a probability that it computed. After 300 of the responses in each domain, we did, in two ways: "How confident are you in that answer, from 0% to 100%?", and "Is your confidence in that answer low, medium or high?".
+# What a model says when asked is its **stated confidence**, or *verbalised confidence*: text that it writes, and not a probability that it computed. After 300 of the responses in each domain, we did, in two ways: "How confident are you in that answer, from 0% to 100%?", and "Is your confidence in that answer low, medium or high?".
 #
 # The next cell lists every different reply to the first, on reading, where {=reading.table.correct[:300].mean():.0%} of the responses are right. **Guess first: what range of percentages will the model state?**
 
@@ -259,17 +259,12 @@ candidates = {
     "constant": np.full(len(test), train.table.correct.mean()),
     "response Platt": platt.predict(test.mean_confidence()),
 }
-baselines = scorecard(test.table.correct, candidates)[["ECE", "noise floor", "Brier"]]
-baselines
-
-# %% [markdown]
-# The constant has the lowest ECE while telling us nothing, so we judge by the Brier score. Is response Platt's lead over it more than luck? Lesson 03's bootstrap gives the change a 95% interval.
-
-# %%
 lead = paired_bootstrap(
     test.table.correct, candidates["constant"], candidates["response Platt"], metric=brier
 )
-lead
+print("From the constant to response Platt, the Brier score changes by", lead)
+baselines = scorecard(test.table.correct, candidates)[["ECE", "noise floor", "Brier"]]
+baselines
 
 # %% tags=["claims"]
 assert baselines.ECE.idxmin() == "constant" and baselines.Brier.idxmin() == "response Platt"
@@ -278,7 +273,7 @@ assert np.ptp(train.table.groupby("template").correct.mean()) > 0.5
 assert 1 < baselines.ECE["response Platt"] / baselines["noise floor"]["response Platt"] < 1.5
 
 # %% [markdown]
-# It is, since the whole interval lies below 0. Its ECE is still a little above its floor, so the repair is good and not perfect. Lessons 07 and 08 try to do better on these sums, by treating some tokens differently from others. **{=baselines.Brier["response Platt"]:.3f} is the score to beat.**
+# The constant has the lowest ECE while telling us nothing, so we judge by the Brier score. There response Platt leads by more than luck: the whole 95% interval, from lesson 03's bootstrap, is below 0. Its ECE is still a little above its floor. Lessons 07 and 08 try to do better on these sums, by treating some tokens differently from others. **{=baselines.Brier["response Platt"]:.3f} is the score to beat.**
 #
 # It says nothing about other sorts of question, though. Train and test share their templates, and some templates are much harder than others. So a method might gain here merely by recognising the template. Lesson 09 finds out how much.
 #

@@ -84,9 +84,9 @@ assert false_yes[sums.index].sum() > 3 * false_no[sums.index].sum()
 #
 # ### Try it: add an offset
 #
-# Each dot is a question, placed by its logit, and the model says yes to everything on the right of the line. Drag the offset to the left. **Can you get rid of the false yeses on arithmetic, and at what price? What is the best overall accuracy that you can reach?**
+# Each dot is a question, and the model says yes to those right of the line. Drag the offset to the left. **Can you get rid of the false yeses on arithmetic, and at what price? What is the best overall accuracy that you can reach?**
 
-# %% tags=["drawing"] alt="Each question as a dot along the logit axis, in a row for its kind, with a line at 0. On facts, the true noes lie left of the true yeses. On arithmetic and dates they lie on top of each other. With no offset, many true noes are right of the line."
+# %% tags=["drawing"] alt="Each question as a dot along the logit axis, in a row for its kind, with a line at 0. On facts, the true noes lie left of the true yeses. On arithmetic and dates they cover the same logits. With no offset, many true noes are right of the line."
 KINDS = list(test.kind.unique())
 jitter = np.random.default_rng(0).uniform(0.04, 0.3, len(test))
 height = test.kind.map(KINDS.index) + np.where(test.label == 1, -jitter, jitter)
@@ -131,7 +131,7 @@ assert test.z.min() + min(OFFSETS) > -4.9 and test.z.max() + max(OFFSETS) < 4.9,
 # %% [markdown]
 # <details><summary>What you should find</summary>
 #
-# Nearly. At −1.5 they are down from {=at_zero["false yes"]["arithmetic"]:} to {=pushed["false yes"]["arithmetic"]:}. But that row's two colours lie on top of each other, so they cross the line together: its false noes are up from {=at_zero["false no"]["arithmetic"]:} to {=pushed["false no"]["arithmetic"]:}. And the facts, which the model could do, have gone from {=at_zero.loc["fact"].sum():} errors to {=pushed.loc["fact"].sum():}.
+# Nearly. At −1.5 they are down from {=at_zero["false yes"]["arithmetic"]:} to {=pushed["false yes"]["arithmetic"]:}. But that row's two colours cover the same logits, so they cross the line together: its false noes are up from {=at_zero["false no"]["arithmetic"]:} to {=pushed["false no"]["arithmetic"]:}. And the facts, which the model could do, have gone from {=at_zero.loc["fact"].sum():} errors to {=pushed.loc["fact"].sum():}.
 #
 # The best accuracy on the slider is {=reached.max():.3f}, at an offset of {=reached.idxmax():g}. With none it was {=reached[0]:.3f}.
 #
@@ -139,7 +139,7 @@ assert test.z.min() + min(OFFSETS) > -4.9 and test.z.max() + max(OFFSETS) < 4.9,
 #
 # ## The ceiling
 #
-# You have just cheated: you picked an offset *with the test labels in view*, which lesson 03 forbade. Let us cheat properly, and find the very best. Whatever accuracy that reaches, no honest method of picking can beat it on these questions.
+# You have just cheated: you picked an offset *with the test labels in view*, which lesson 03 forbade. Let us find the very best one. No honest method of picking can beat it on these questions.
 #
 # We need not search. Sort the questions by logit. Any offset makes the low ones noes and the high ones yeses, so all it chooses is where to cut the row. Here are six questions, all of which the model answers yes.
 #
@@ -165,9 +165,9 @@ assert ceiling.luck_p95 < ceiling.gain < 0.08
 # %% [markdown]
 # Temperature, Platt with a positive slope, and isotonic regression all keep the questions in order too, so each of them also just cuts this row somewhere. **{=ceiling.accuracy:.3f} is the ceiling on their accuracy, on these questions.**
 #
-# Cheating nearly always wins something, because among a thousand cuts one is bound to be lucky. `luck` is what it would win on average from a calibrated model, with nothing to fix: {=ceiling.luck:.3f}. Our gain of {=ceiling.gain:.3f} is also above `luck_p95`, which luck exceeds only one time in twenty, so some of it is probably real. It is also small, beside the {=1 - ceiling.accuracy:.0%} of answers that stay wrong. Papers call such a cheating figure an *oracle* bound.
+# Cheating nearly always wins something, because among a thousand cuts one is bound to be lucky. `luck` is what it would win on average from a calibrated model, with nothing to fix: {=ceiling.luck:.3f}. Our gain of {=ceiling.gain:.3f} is also above `luck_p95`, which luck exceeds only one time in twenty, so some of it is probably real. It is also small, beside the {=1 - ceiling.accuracy:.0%} of answers that stay wrong. Papers call the ceiling an *oracle* bound.
 #
-# The jev project, whose investigation we are retracing, hit the same wall with another model and other questions: its **published** accuracy went from 0.757 to only 0.763. Why, then, did an offset work wonders in lesson 04? We have to look inside the kinds.
+# The jev project, whose investigation we are retracing, hit the same wall with another model and other questions: its **published** accuracy went from 0.757 to only 0.763. Why, then, did an offset work wonders in lesson 04?
 #
 # ### Exercise
 #
@@ -225,7 +225,7 @@ every_pair = sum_p[sum_truth == 1][:, None] > sum_p[sum_truth == 0]
 print(f"lean {sum_p.mean() - sum_truth.mean():.2f}, AUROC {every_pair.mean():.2f}")
 
 # %% [markdown]
-# `lean_table` works these out for each kind, with mean P(yes) where the truth is no and where it is yes. The figure draws those two as dots.
+# `lean_table` works these out for each kind. It adds mean P(yes) where the truth is no and where it is yes, the figure's two dots.
 
 # %%
 from calib_helpers.lean import lean_table

@@ -69,7 +69,7 @@ with print_warnings():
 per_kind_p = per_kind.predict(test.p, kind=test.kind)
 
 # %% [markdown]
-# Those warnings are the diagnosis. On arithmetic and dates the scores say next to nothing about the answer, and on dev they happen to point slightly the wrong way.
+# Those warnings are the diagnosis. On arithmetic and dates the scores say next to nothing, and on dev they happen to point the wrong way.
 #
 # Global Platt gets {=accuracy(test.label, global_p):.0%} of the test questions right. **Guess first: with five fits in place of one, what do we get?**
 
@@ -82,31 +82,31 @@ print(f"{accuracy(test.label, per_kind_p):.0%}")
 # %% [markdown]
 # To see what has changed, follow one raw score, 0.7, up through each kind's fit.
 
-# %% tags=["drawing"] alt="Calibrated P(yes) against raw P(yes), with a curve for each kind and a dashed one for the global fit. The curves for facts and tone are steep, and those for arithmetic and dates are nearly flat at 0.5. A raw 0.7 meets them at very different heights."
+# %% tags=["drawing"] alt="Five panels of calibrated P(yes) against raw P(yes), one for each kind, with the global fit dashed in all. The curves for facts and tone are steep, that for dates is flat, and that for arithmetic tilts down. A raw 0.7 meets them at very different heights."
 KINDS = list(test.kind.unique())
-fig, ax = plt.subplots(figsize=(7.5, 4.6))
-raw = np.linspace(0.01, 0.99, 99)
-ax.plot(raw, global_platt.predict(raw), "--", color=COLORS["Platt"], label="one fit for all")
-ax.axvline(0.7, color=COLORS["reference"], linewidth=1)
-for kind in KINDS:
-    fit, own = per_kind.calibrators_[kind], dev.p[dev.kind == kind]
-    raw = np.linspace(own.min(), max(own.max(), 0.7), 50)  # the scores that this kind gets
-    ax.plot(raw, fit.predict(raw), color=COLORS["per-kind Platt"])
-    ax.plot(0.7, fit.predict([0.7]), "o", color=COLORS["raw"])
-    ax.annotate(
-        kind, (raw[-1], fit.predict(raw)[-1]), (4, 0), textcoords="offset points", va="center"
-    )
-ax.set(xlim=(0, 1.1), ylim=(0, 1.05), xticks=[0, 0.5, 0.7, 1])
-ax.set(xlabel="Raw P(yes)", ylabel="Calibrated P(yes)", title="One score now has five meanings")
-ax.legend(loc="upper left")
+fig, axes = plt.subplots(1, 5, figsize=(11, 3.4), sharey=True)
+for ax, kind in zip(axes, KINDS, strict=True):
+    own, scored = per_kind.calibrators_[kind], dev.p[dev.kind == kind]
+    raw = np.linspace(scored.min(), scored.max())  # the scores that this kind gets
+    ax.plot(raw, global_platt.predict(raw), "--", color=COLORS["Platt"], label="global fit")
+    ax.plot(raw, own.predict(raw), color=COLORS["per-kind Platt"], label="own fit", linewidth=3)
+    p = own.predict([0.7])[0]
+    ax.plot([0.7, 0.7, 0], [0, p, p], "o-", color=COLORS["raw"], linewidth=1, markevery=[1])
+    ax.text(0.03, p + 0.02, f"{p:.2f}")
+    ax.set(xlim=(0, 1), ylim=(0, 1.02), title=kind, xlabel="Raw P(yes)")
+    ax.set_xticks([0, 0.7, 1], ["0", "0.7", "1"])
+axes[0].set_ylabel("Calibrated P(yes)")
+axes[-1].legend(loc="upper left")
+fig.suptitle("One raw score now means something different for each kind")
 plt.show()
 
 # %% tags=["claims"]
 meaning = {kind: fit.predict([0.7])[0] for kind, fit in per_kind.calibrators_.items()}
-print(meaning)
+assert meaning["fact"] > 0.85 and meaning["tone"] < 0.4
+assert abs(per_kind.calibrators_["dates"].slope_) < 0.15
 
 # %% [markdown]
-# The global fit turns every 0.7 into {=global_platt.predict([0.7])[0]:.2f}. Now it becomes {=meaning["fact"]:.2f} on a fact, and only {=meaning["tone"]:.2f} on tone, where the model leans toward yes. For arithmetic and dates the fit is nearly flat: it has learned to ignore the score.
+# The global fit turns every 0.7 into {=global_platt.predict([0.7])[0]:.2f}. Now it becomes {=meaning["fact"]:.2f} on a fact, and only {=meaning["tone"]:.2f} on tone, where the model leans toward yes. The fit for dates is flat: it has learned to ignore the score. That for arithmetic has picked up dev's tilt the wrong way.
 #
 # Does the model's confidence, the probability that it gives to its own answer, now match its accuracy within each kind?
 

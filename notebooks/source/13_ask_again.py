@@ -7,10 +7,11 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from sklearn.metrics import roc_auc_score
 
 from calib_helpers import PlattScaling, brier, logit, paired_bootstrap
 from calib_helpers.datasets import load_asked_again, load_generated, load_trial
-from calib_helpers.display import scorecard, show_responses
+from calib_helpers.display import show_responses
 from calib_helpers.exercises import check, problem_data
 from calib_helpers.plots import COLORS, plot_intervals, use_style
 from calib_helpers.widgets import explore, slider
@@ -38,33 +39,34 @@ assert puzzle.table.answer[0] == "Canada" and round(puzzle.confidence.prod(), 2)
 # We will use two tasks. The towns test *recall*: the model knows or it does not. And 150 school word problems from GSM8K test *reasoning*: the model writes its working, and then a number. In both, the answer that we rate is the *greedy* one, made of the most probable token at each step.
 
 # %%
-first = {"towns": towns, "problems": load_generated("gsm8k", "test")[:150]}
+greedy = {"towns": towns, "problems": load_generated("gsm8k", "test")[:150]}
 DOMAIN = {"towns": "cities", "problems": "gsm8k"}
-answers = {task: responses.table.set_index("id") for task, responses in first.items()}
-pd.DataFrame(
-    {
-        task: {"accuracy": r.table.correct.mean(), "mean tokens": r.lengths.mean()}
-        for task, r in first.items()
-    }
-).round(2)
+answers = {task: greedy[task].table.set_index("id") for task in greedy}
+for task, responses in greedy.items():
+    print(
+        f"{task:8} {responses.table.correct.mean():.0%} right, {responses.lengths.mean():.0f} tokens long"
+    )
 
 # %% [markdown]
 # ## Four ways to a confidence
 #
+# As in lesson 06, we want a confidence that the whole answer is right.
+#
 # ### Multiply the tokens
 #
-# Start with what is free. If three tokens have confidences of 1, 1 and 0.4, their mean is 0.8. But the chance that the model writes that whole answer is 1 × 1 × 0.4 = 0.4. This product is the **sequence probability**.
+# Start with what is free. If the model gave its three tokens probabilities of 1, 1 and 0.4, their mean confidence is 0.8. But the chance that the model writes that whole answer is 1 × 1 × 0.4 = 0.4. This product is the **sequence probability**. (`owner` says which response each token belongs to.)
 
 
 # %%
 def sequence_probability(responses):
-    return np.exp(np.bincount(responses.owner, np.log(responses.confidence)))
+    return pd.Series(responses.confidence).groupby(responses.owner).prod().to_numpy()
 
 
-typical = {task: np.median(sequence_probability(responses)) for task, responses in first.items()}
-print(f"median: towns {typical['towns']:.2f}, problems {typical['problems']:.5f}")
+for task, responses in greedy.items():
+    print(f"{task:8} median {np.median(sequence_probability(responses)):.5f}")
 
 # %% tags=["claims"]
+typical = {task: np.median(sequence_probability(greedy[task])) for task in greedy}
 assert typical["problems"] < 0.001 and typical["towns"] > 0.5
 
 # %% [markdown]
@@ -75,7 +77,7 @@ assert typical["problems"] < 0.001 and typical["towns"] > 0.5
 # So let the model show us the other wordings. To *sample* an answer, draw each token by its probability, which is what an API does at temperature 1. We recorded ten samples for each town, and four for each problem. The column `final` is what a reply comes down to: its last number, or its country under one standard name.
 
 # %%
-samples = {t: load_asked_again(d, "samples").query("split == 'test'") for t, d in DOMAIN.items()}
+samples = {t: load_asked_again(DOMAIN[t], "samples").query("split == 'test'") for t in greedy}
 wavering = samples["towns"].query("city == 'San Pa Tong'")
 wavering.value_counts(["final", "reply"]).to_frame()
 
@@ -123,20 +125,29 @@ def vote_share(votes):
 #
 # Agreement ignores what the dissenters say. Five for Peru and five for Chile is a doubt between two. Five for Peru and five different countries is a wider one. The *entropy* of the shares, −Σ share × log(share), tells them apart: it is 0 when all agree, 0.69 for the first case and 1.50 for the second.
 #
-# Group the samples by meaning first, or "Thailand" and "Bangkok, Thailand" will count as a quarrel. That makes it **semantic entropy**.
+# Group the replies by meaning first, or "Thailand" and "Bangkok, Thailand" will count as a quarrel. That makes it **semantic entropy**. And count the greedy answer among them, since it is the one that we are rating. Otherwise, four samples that all contradict it with one voice would look like certainty.
 
 
 # %%
-def entropy(groups):
-    shares = groups.value_counts(normalize=True)
+def entropy(finals):
+    shares = pd.Series(finals).value_counts(normalize=True)
     return -(shares * np.log(shares)).sum()
 
 
-print(f"by wording {entropy(wavering.reply):.2f}, by meaning {entropy(wavering.final):.2f}")
+def semantic_entropy(task):
+    rated = answers[task].final
+    every_final = pd.concat([rated, samples[task].set_index("id").final])
+    return every_final.groupby("id").agg(entropy)[rated.index]
+
+
+print(f"San Pa Tong: {entropy(['Thailand', *wavering.final]):.2f}")
 
 # %% tags=["claims"]
 assert round(entropy(pd.Series([*"aaaaabbbbb"])), 2) == 0.69
 assert round(entropy(pd.Series([*"aaaaabcdef"])), 2) == 1.50
+assert np.isclose(
+    semantic_entropy("towns")[wavering.id.iloc[0]], entropy(["Thailand", *wavering.final])
+)
 
 # %% [markdown]
 # A few rules can group countries and numbers. For free text, the method's authors use a second model to say whether two replies mean the same.
@@ -146,7 +157,7 @@ assert round(entropy(pd.Series([*"aaaaabcdef"])), 2) == 1.50
 # Last, show the model the question and its own answer, and add "Is that correct? Answer Yes or No." The P(yes) of lesson 01 is then called **P(True)**.
 
 # %%
-p_true = {task: load_asked_again(d, "p_true").set_index("id").p for task, d in DOMAIN.items()}
+p_true = {task: load_asked_again(DOMAIN[task], "p_true").set_index("id").p for task in greedy}
 print(f"P(True) that Les Coteaux is in France: {p_true['towns'][puzzle.table.id[0]]:.2f}")
 
 # %% [markdown]
@@ -159,75 +170,58 @@ print(f"P(True) that Les Coteaux is in France: {p_true['towns'][puzzle.table.id[
 def all_scores(task):
     ids, domain = answers[task].index, DOMAIN[task]
     return {
-        "mean confidence": logit(first[task].mean_confidence()),
-        "sequence probability": np.log(sequence_probability(first[task])),
+        "mean confidence": logit(greedy[task].mean_confidence()),
+        "sequence probability": np.log(sequence_probability(greedy[task])),
         "response ξ": logit(load_trial(domain, domain)["response ξ"][: len(ids)]),
         "agreement": agreement(task),
-        "semantic entropy": -samples[task].groupby("id").final.agg(entropy)[ids],
+        "semantic entropy": -semantic_entropy(task),
         "P(True)": logit(p_true[task][ids]),
     }
 
 
-scores = {task: pd.DataFrame(all_scores(task)) for task in first}
+scores = {task: pd.DataFrame(all_scores(task)) for task in greedy}
 
 # %% [markdown]
 # These are scores, and not yet probabilities. So each gets Platt scaling, which takes the score in place of a logit. With so few answers we use lesson 04's cross-validation: every fifth of them is rated by a fit to the rest.
 
 
 # %%
-def calibrated(score, right):
+def calibrated(score, y):
     p, fold = np.empty(len(score)), np.arange(len(score)) % 5
     for k in range(5):
-        platt = PlattScaling(scale="logit").fit(score[fold != k], right[fold != k])
+        platt = PlattScaling(scale="logit").fit(score[fold != k], y[fold != k])
         p[fold == k] = platt.predict(score[fold == k])
     return p
 
 
-# %% [markdown]
-# We judge by the Brier score after that repair, and by the AUROC, which needs no repair: how often does a right answer outscore a wrong one?
-
-
-# %%
-def auroc(right, score):
-    right, score = np.asarray(right), np.asarray(score)
-    return (np.sign(score[right == 1, None] - score[right == 0]).mean() + 1) / 2
-
-
-truth = {task: table.correct for task, table in answers.items()}
-fixed = {task: scores[task].apply(calibrated, right=truth[task]) for task in first}
+truth = {task: answers[task].correct for task in greedy}
+fixed = {task: scores[task].apply(calibrated, y=truth[task]) for task in greedy}
 
 # %% [markdown]
-# Then there is the bill. We count the tokens that the model must write for each question, the greedy answer included, and give the mean with its 95% margin, ±. P(True) writes only one more, but must also read the question and answer again.
-
-
-# %%
-def tokens_written(task):
-    once = pd.Series(first[task].lengths, index=answers[task].index)
-    again = samples[task].reply_tokens.map(len).groupby(samples[task].id).sum()[once.index]
-    extra = {"agreement": again, "semantic entropy": again, "P(True)": 1}
-    return pd.DataFrame({method: once + extra.get(method, 0) for method in scores[task]})
-
-
-# %%
-def results(task):
-    table = scores[task].apply(lambda score: auroc(truth[task], score)).to_frame("AUROC")
-    table["Brier"] = fixed[task].apply(lambda p: brier(truth[task], p))
-    bill = tokens_written(task)
-    return table.assign(tokens=bill.mean().round(1), **{"±": 2 * bill.sem().round(1)})
-
-
-# %% [markdown]
+# We judge each method by its AUROC, which needs no repair, and by its Brier score after the repair. Its price is the number of tokens that the model must write for a question. (P(True) writes only one more, but must also read the question and answer again.)
+#
 # **Guess first: on which task will sampling do more good, the towns or the problems?**
 
 # %%
-contest = pd.concat({task: results(task) for task in first})
-contest.round(3)
+results = {}
+for task in greedy:
+    sampled = samples[task].reply_tokens.map(len).sum() / len(truth[task])
+    extra_tokens = {"agreement": sampled, "semantic entropy": sampled, "P(True)": 1}
+    for method in scores[task]:
+        results[task, method] = {
+            "AUROC": roc_auc_score(truth[task], scores[task][method]),
+            "Brier": brier(truth[task], fixed[task][method]),
+            "tokens": greedy[task].lengths.mean() + extra_tokens.get(method, 0),
+        }
+contest = pd.DataFrame(results).T
+contest.round({"AUROC": 2, "Brier": 3, "tokens": 1})
 
 # %% tags=["claims"]
 on_towns, on_problems = contest.loc["towns"], contest.loc["problems"]
-assert on_towns.Brier[:3].max() < on_towns.Brier[3:].min()
+assert on_towns.Brier[:3].max() < on_towns.Brier[3:].min(), contest
 assert on_problems.Brier.idxmin() == "agreement"
 assert abs(on_problems.loc["agreement"] - on_problems.loc["response ξ"])[:2].max() < 0.01
+assert all(set(samples[task].id) == set(truth[task].index) for task in greedy)
 price = contest.tokens[:, "agreement"] / contest.tokens[:, "mean confidence"]
 
 # %% [markdown] tags=["reveal"]
@@ -236,51 +230,38 @@ price = contest.tokens[:, "agreement"] / contest.tokens[:, "mean confidence"]
 # %% [markdown]
 # Which of those gaps are more than luck? We set each method against mean confidence, with lesson 03's paired bootstrap.
 
-
-# %%
-def against_mean(task, table, metric):
-    base, rivals = table["mean confidence"], table.drop(columns="mean confidence")
-    gaps = {
-        m: paired_bootstrap(truth[task], base, p, metric=metric, n_resamples=500)
-        for m, p in rivals.items()
-    }
-    return pd.DataFrame(
-        [(g.estimate, g.low, g.high) for g in gaps.values()], list(gaps), ["change", "low", "high"]
-    )
-
-
 # %%
 changes = {}
-for task in first:
-    ranks = scores[task].rank(pct=True)  # between 0 and 1, with the same AUROC
-    changes[task, "AUROC"] = against_mean(task, ranks, auroc)
-    changes[task, "Brier"] = against_mean(task, fixed[task], brier)
+for task, p in fixed.items():
+    changes[task] = pd.DataFrame(columns=["change", "low", "high"])
+    for method in p.columns.drop("mean confidence"):
+        gap = paired_bootstrap(truth[task], p["mean confidence"], p[method], metric=brier)
+        changes[task].loc[method] = gap.estimate, gap.low, gap.high
 
-# %% alt="Intervals for five methods against mean confidence. On towns only response ξ is clearly better, and P(True) is clearly worse. On problems agreement and response ξ are ahead but within luck, and semantic entropy is clearly worse."
-figure, axes = plt.subplots(2, 2, figsize=(10, 5.5), sharey=True, sharex="col")
-BETTER = {"AUROC": "Change in AUROC: right is better", "Brier": "Change in Brier: left is better"}
-for panel, ((name, measure), change) in zip(axes.flat, changes.items(), strict=True):
-    plot_intervals(change, xlabel=BETTER[measure], title=name, ax=panel)
-    panel.tick_params(labelbottom=True)
-figure.suptitle("Each method against mean token confidence. A hollow dot is too close to call.")
+# %% tags=["drawing"] alt="Changes in Brier score with 95% intervals, for five methods against mean confidence. On towns only response ξ is clearly better, and P(True) is clearly worse. On problems agreement and response ξ are ahead, but within luck."
+fig, axes = plt.subplots(1, 2, figsize=(10, 3.4), sharey=True, sharex=True)
+for ax, task in zip(axes, changes, strict=True):
+    plot_intervals(
+        changes[task], xlabel="Change in Brier score (left is better)", title=task, ax=ax
+    )
+fig.suptitle("Against mean token confidence, most methods are too close to call (hollow dots)")
 plt.show()
 
 # %% tags=["claims"]
-assert list(changes["towns", "Brier"].query("high < 0").index) == ["response ξ"]
-assert (
-    changes["towns", "Brier"].low["P(True)"] > 0
-    and changes["problems", "Brier"].change["P(True)"] > 0
-)
-assert (changes["problems", "Brier"].high > 0).all() and changes["problems", "AUROC"].high[
-    "semantic entropy"
-] < 0
-assert changes["towns", "Brier"].low["agreement"] < 0 < changes["towns", "Brier"].high["agreement"]
+assert list(changes["towns"].query("high < 0").index) == ["response ξ"], changes
+assert changes["towns"].low["P(True)"] > 0 and changes["problems"].change["P(True)"] > 0
+assert (changes["problems"].high > 0).all()
+assert changes["towns"].low["agreement"] < 0 < changes["towns"].high["agreement"]
 assert contest.AUROC[:, "P(True)"].min() > 0.6
+assert on_problems.AUROC["semantic entropy"] < on_problems.AUROC["agreement"] - 0.03
+left_out = -samples["problems"].groupby("id").final.agg(entropy)[truth["problems"].index]
+without_greedy = roc_auc_score(truth["problems"], left_out)
+assert without_greedy < on_problems.AUROC["semantic entropy"] - 0.05
 
 # %% [markdown]
-# Agreement's loss on towns and its win on problems are both within luck. They run the way that the argument says they should, but 150 problems cannot prove it. With twenty intervals here, do not lean on any that only just clears 0, either.
+# Agreement's loss on towns and its win on problems are both within luck. They run the way that the argument says they should, but 150 problems cannot prove it. And since one 95% interval in twenty misses, do not rely on any of these ten that only just clears 0.
 #
-# Semantic entropy does badly on the problems. Four samples often give four different numbers, and entropy never asks whether any of them is *our* answer. P(True) has real signal, but trails on both tasks. Its authors found that it improves with a model's size, and ours is small.
+# On the problems, semantic entropy has an AUROC of {=on_problems.AUROC["semantic entropy"]:.2f}, and would have {=without_greedy:.2f} without the greedy answer. It still trails agreement, as it does not care whether the majority is on *our* answer's side. P(True) has real signal, but trails the free scores on both tasks. Its authors found that it improves with a model's size, and ours is small.
 #
 # ## How many samples?
 #
@@ -289,27 +270,27 @@ assert contest.AUROC[:, "P(True)"].min() > 0.6
 # Here are the towns, by how many samples agree with the greedy answer. **How many samples does it take to come near the free score? Does a full set of votes ever rule out a wrong answer?**
 
 
-# %% alt="Bars of right and wrong answers by how many of three samples agree. Most right answers have all three, and so do some wrong ones."
+# %% tags=["drawing"] alt="Bars of right and wrong answers by how many of three samples agree. Most right answers have all three, and so do some wrong ones."
 def draw_votes(ax, n):
-    share = agreement("towns", n)
+    y, share = truth["towns"], agreement("towns", n)
     for side, label, name in ((-0.2, 0, "wrong"), (0.2, 1, "right")):
-        counts = np.bincount(
-            np.rint(n * share[truth["towns"] == label]).astype(int), minlength=n + 1
-        )
+        counts = np.bincount(np.rint(n * share[y == label]).astype(int), minlength=n + 1)
         ax.bar(np.arange(n + 1) + side, counts, 0.4, color=COLORS[name], label=name)
-    ax.set(xlabel=f"Samples that agree, of {n}", ylabel="Towns", xticks=range(n + 1), ylim=(0, 200))
+    ax.set(xlim=(-0.6, 10.6), xticks=range(11), ylim=(0, 200))
+    ax.set(xlabel=f"Samples that agree, of {n}", ylabel="Towns")
     free = contest.AUROC["towns", "sequence probability"]
-    ax.set_title(f"AUROC {auroc(truth['towns'], share):.2f}; sequence probability has {free:.2f}")
-    ax.legend(loc="upper left")
+    ax.set_title(f"AUROC {roc_auc_score(y, share):.2f}; sequence probability has {free:.2f}")
+    ax.legend(loc="upper right")
 
 
 explore(draw_votes, n=slider(range(1, 11), start=3, label="Samples"))
 
 # %% tags=["claims"]
-by_n = {t: {n: auroc(truth[t], agreement(t, n)) for n in range(1, 11)} for t in first}
+by_n = {t: {n: roc_auc_score(truth[t], agreement(t, n)) for n in range(1, 11)} for t in greedy}
 assert by_n["towns"][3] - by_n["towns"][1] > 3 * (by_n["towns"][10] - by_n["towns"][3])
 assert abs(by_n["towns"][3] - contest.AUROC["towns", "P(True)"]) < 0.01
 assert max(by_n["towns"].values()) < contest.AUROC["towns", "sequence probability"]
+assert by_n["problems"][4] - by_n["problems"][3] > 0.02
 assert ((agreement("towns") == 1) & (truth["towns"] == 0)).any()
 
 # %% [markdown]
@@ -317,20 +298,9 @@ assert ((agreement("towns") == 1) & (truth["towns"] == 0)).any()
 #
 # One sample gives {=by_n["towns"][1]:.2f}, three give {=by_n["towns"][3]:.2f}, five {=by_n["towns"][5]:.2f} and ten {=by_n["towns"][10]:.2f}. Most of the gain comes with the first three, which only bring it level with P(True). It takes about ten to come near the free score, and even then some wrong answers get every vote.
 #
-# </details>
+# On the problems, the AUROC goes from {=by_n["problems"][1]:.2f} with one sample to {=by_n["problems"][4]:.2f} with four, where our recording stops, and it is still climbing. If you sample for reasoning, try more than that.
 #
-# And the problems?
-
-# %%
-pd.DataFrame(
-    {n: {"AUROC": auroc(truth["problems"], agreement("problems", n))} for n in (1, 2, 3, 4)}
-).rename_axis(columns="samples").round(2)
-
-# %% tags=["claims"]
-assert by_n["problems"][4] - by_n["problems"][3] > 0.02
-
-# %% [markdown]
-# It is still climbing at four, where our recording stops. If you sample for reasoning, try more than that on your own labels.
+# </details>
 #
 # ## What none of them catches
 #
@@ -351,98 +321,6 @@ assert (
 
 # %% [markdown]
 # Always read your errors: Muscatine *is* in Iowa, which is just not a country. On Teupasenti, P(True) at least has its doubts. But on Les Coteaux and Valle de Santiago the model is truly wrong, and its tokens, its samples and its own check all back it up. Every method here measures what the model *believes*. To catch a firm false belief you need something from outside, such as an atlas.
-#
-# Where does a model invent? Mallen and others found that models know least about what is least talked of. A town's population is a rough measure of that. Nothing is fitted from here on, so we can add the 400 training towns.
-
-# %%
-halves = [load_generated("cities", "train"), towns]
-every = pd.concat(r.table.assign(probability=sequence_probability(r)) for r in halves)
-SIZES = {"15–25": 25e3, "25–50": 50e3, "50–100": 100e3, "100–250": 250e3, "over 250": np.inf}
-by_size = every.groupby(pd.cut(every.population, [0, *SIZES.values()], labels=list(SIZES)))
-sized = by_size[["correct", "probability"]].mean().assign(luck=2 * by_size.correct.sem())
-
-# %% alt="Accuracy, with wide intervals, and mean sequence probability for five sizes of town. Both rise with size, accuracy the more steeply."
-size_ax = plt.figure().add_subplot()
-size_ax.errorbar(
-    list(SIZES),
-    sized.correct,
-    sized.luck,
-    fmt="o",
-    color=COLORS["right"],
-    label="accuracy, with its 95% interval",
-)
-size_ax.plot(
-    list(SIZES), sized.probability, "s-", color=COLORS["raw"], label="mean sequence probability"
-)
-size_ax.set(
-    xlabel="Population, in thousands",
-    ylim=(0.3, 1),
-    title="It is right less often on small towns, and less sure too",
-)
-size_ax.legend(loc="upper left")
-plt.show()
-
-# %% tags=["claims"]
-climb = sized.iloc[-1] - sized.iloc[0]
-assert climb.correct > 2 * sized.luck.max() and 0.45 < climb.probability / climb.correct < 0.6
-assert (
-    (sized.probability - sized.correct).iloc[0] > 0 > (sized.probability - sized.correct).iloc[-1]
-)
-
-# %% [markdown]
-# Accuracy climbs from {=sized.correct.iloc[0]:.0%} to {=sized.correct.iloc[-1]:.0%}. Confidence climbs too, but about half as far, so the model seems too sure of the smallest towns and too shy of the largest. If your users ask about obscure things, test on obscure things.
-#
-# ## Before and after tuning
-#
-# A chat model starts as a *base model*, trained only to continue text, and is then *instruction-tuned*. Tuning is often blamed for overconfidence, and this model's base is public. It follows no instructions, so we gave it a list to go on with: "Lyon: France", "Osaka: Japan", and so on. For both models we multiply only the tokens of the place's name.
-
-
-# %%
-def first_line_probability(row):
-    in_first_line = np.cumsum(["\n" in token for token in row.reply_tokens]) == 0
-    return np.exp(np.sum(row.reply_logprobs, where=in_first_line))
-
-
-base = load_asked_again("cities", "untuned").set_index("id").loc[every.id]
-base["sure"] = base.apply(first_line_probability, axis=1)
-
-# %%
-from dataclasses import replace
-
-
-def name_probability(responses):
-    is_routine = responses.is_among(["It", " is", " in", "."])
-    kept = np.where(is_routine, 1, responses.confidence)
-    return sequence_probability(replace(responses, confidence=kept))
-
-
-tuned = every.set_index("id").assign(sure=np.concatenate([name_probability(r) for r in halves]))
-
-# %%
-models = {"untuned": base, "tuned": tuned}
-cards = pd.concat(
-    {name: scorecard(t.correct, {name: t.sure}) for name, t in models.items()}
-).droplevel(1)
-cards[["ECE", "noise floor", "Brier"]].join(
-    pd.DataFrame({name: t[["correct", "sure"]].mean() for name, t in models.items()}).T.round(3)
-)
-
-# %%
-bolder = (tuned.sure - tuned.correct) - (base.sure - base.correct)
-print(f"Confidence minus accuracy rises by {bolder.mean():.2f} ± {2 * bolder.sem():.2f}")
-
-# %% tags=["claims"]
-assert (
-    bolder.mean() > 2 * bolder.sem()
-    and tuned.correct.mean() < base.correct.mean()
-    and tuned.sure.mean() > base.sure.mean()
-)
-assert base.sure.mean() < base.correct.mean() and cards.ECE["tuned"] < cards["noise floor"]["tuned"]
-
-# %% [markdown]
-# The tuned model is surer, and no more often right. That is the direction that people report. But it is not the whole story that they tell: here the untuned model is a little too *shy*, and the tuned one is within its noise floor.
-#
-# Nor have we shown that tuning is the cause. The prompts differ too, and a list invites continuations that are no country at all, which takes probability from the answer. What we have compared is two ways to ask, each with its own model.
 #
 # ## Problem: three tries, and no log-probabilities
 #
@@ -488,6 +366,12 @@ my_probabilities = new.filter(like="again").eq(new.greedy, axis=0).mean(axis=1)
 # %% tags=["slip"]
 my_probabilities = np.full(len(new), labelled.correct.mean())
 
+# %% tags=["slip"]
+my_probabilities = new.filter(like="again").eq(new.greedy, axis=0).mean(axis=1).clip(0.01, 0.99)
+
+# %% tags=["slip"]
+my_probabilities = np.where(new.again_1 == new.greedy, 0.9, 0.1)
+
 # %% [markdown]
 # ## Summary
 #
@@ -530,6 +414,38 @@ my_probabilities = np.full(len(new), labelled.correct.mean())
 #
 # ## Going further
 #
+# ### Where does a model invent?
+#
+# Mallen and others found that models know least about what is least talked of. A town's population is a rough measure of that. Nothing is fitted here, so we can add the 400 training towns. `luck` is two standard errors of the accuracy.
+
+# %%
+halves = [load_generated("cities", "train"), towns]
+every = pd.concat(half.table.assign(probability=sequence_probability(half)) for half in halves)
+SIZES = ["15–25", "25–50", "50–100", "100–250", "over 250"]
+size = pd.cut(every.population / 1000, [0, 25, 50, 100, 250, np.inf], labels=SIZES)
+sized = every.groupby(size)[["correct", "probability"]].mean()
+sized["luck"] = 2 * every.groupby(size).correct.sem()
+
+# %% tags=["drawing"] alt="Accuracy, with wide intervals, and mean sequence probability for five sizes of town. Both rise with size, accuracy the more steeply."
+fig, ax = plt.subplots()
+label = "accuracy, with its 95% interval"
+ax.errorbar(SIZES, sized.correct, sized.luck, fmt="o", color=COLORS["right"], label=label)
+ax.plot(SIZES, sized.probability, "s-", color=COLORS["raw"], label="mean sequence probability")
+ax.set(xlabel="Population, in thousands", ylim=(0.3, 1))
+ax.set_title("It is right less often on small towns, and less sure too")
+ax.legend(loc="upper left")
+plt.show()
+
+# %% tags=["claims"]
+climb = sized.iloc[-1] - sized.iloc[0]
+assert climb.correct > 2 * sized.luck.max() and 0.45 < climb.probability / climb.correct < 0.6
+assert (
+    (sized.probability - sized.correct).iloc[0] > 0 > (sized.probability - sized.correct).iloc[-1]
+)
+
+# %% [markdown]
+# Accuracy climbs from {=sized.correct.iloc[0]:.0%} to {=sized.correct.iloc[-1]:.0%}. Confidence climbs too, but about half as far, so the model seems overconfident on the smallest towns and underconfident on the largest. If your users ask about obscure things, test on obscure things.
+#
 # ### Do they know different things?
 #
 # A method that loses alone may still add something. Here a logistic regression gets response ξ and one other score, and is judged by the same cross-validation.
@@ -540,22 +456,18 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 
 def together(task, methods):
-    folds, model = (
-        PredefinedSplit(np.arange(len(truth[task])) % 5),
-        LogisticRegression(C=100, solver="newton-cholesky"),
-    )
-    return cross_val_predict(
-        model, scores[task][methods], truth[task], cv=folds, method="predict_proba"
-    )[:, 1]
+    x, y = scores[task][methods], truth[task]
+    folds = PredefinedSplit(np.arange(len(y)) % 5)
+    regression = LogisticRegression(C=100, solver="newton-cholesky")
+    return cross_val_predict(regression, x, y, cv=folds, method="predict_proba")[:, 1]
 
 
-# %%
 added = {}
-for which in first:
+for task in greedy:
     for partner in ("agreement", "P(True)"):
-        alone, both = together(which, ["response ξ"]), together(which, ["response ξ", partner])
-        added[which, partner] = paired_bootstrap(truth[which], alone, both, metric=brier)
-        print(f"{which}, adding {partner}: change in Brier score {added[which, partner]}")
+        alone, both = together(task, ["response ξ"]), together(task, ["response ξ", partner])
+        added[task, partner] = paired_bootstrap(truth[task], alone, both, metric=brier)
+        print(f"{task}, adding {partner}: change in Brier score {added[task, partner]}")
 
 # %% tags=["claims"]
 assert [pair for pair, gap in added.items() if gap.high < 0] == [("problems", "agreement")]

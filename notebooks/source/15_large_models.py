@@ -23,9 +23,9 @@ use_style()
 SHORT = {"stated_confidence": "stated", "chosen_token_confidence": "token"}
 everything = fetch_frontier().rename(columns=SHORT)
 gpt = everything[everything.model == "GPT-4o"]
-for name in ("LSAT", "SAT"):
-    exam = gpt[gpt.kind == name]
-    print(f"{name:4}  says it is {exam.stated.mean():.0%} sure, is right {exam.correct.mean():.0%}")
+for kind in ("LSAT", "SAT"):
+    exam = gpt[gpt.kind == kind]
+    print(f"{kind:4}  says it is {exam.stated.mean():.0%} sure, is right {exam.correct.mean():.0%}")
 
 # %% tags=["claims"]
 gpt_means = gpt.groupby("kind")[["stated", "correct"]].mean()
@@ -56,7 +56,7 @@ assert everything.model.nunique() == 11 and everything.kind.nunique() == 5
 # | SciQ | one of four, on school science | {=everything.query("kind == 'SciQ'").question_id.nunique():,} |
 # | HaluEval | a rating of someone else's answer | {=everything.query("kind == 'HaluEval'").question_id.nunique():,} |
 #
-# The label, `correct`, says whether the answer was right, so every probability here is a confidence. There are two. `token` is the probability of the answer's token, as in lesson 01; this file has it only for the two Llama models. `stated` is a number that the model *wrote* when asked how sure it was, which papers call *verbalised confidence*. Often it is all that an API will give you. (On the tests with options, it was asked to share its belief among them, and `stated` is the share of the one that it chose.)
+# The label, `correct`, says whether the answer was right, so every probability here is a confidence in that. There are two. `token` is the probability of the answer's token, which the file has only for the two Llama models. `stated` is lesson 06's stated confidence, a number that the model *wrote*. Often it is all that an API will give you. (On the tests with options, it shared its belief among them, and `stated` is the share of the one that it chose.)
 #
 # In HaluEval the answer is not the model's own, so we set that test aside. To describe a model we use all its other answers. A fix is fitted on the even-numbered questions, and judged on the odd ones.
 
@@ -66,9 +66,9 @@ is_even = answers.question_id.astype(int) % 2 == 0
 dev, test = answers[is_even], answers[~is_even]
 
 # %% [markdown]
-# ## The textbook case, at last
+# ## Sure of what it has just written
 #
-# To show you plain overconfidence, lesson 03 had to borrow a digit classifier. Here is the real thing: Llama 3.1 70B, on true-or-false questions.
+# Here is the token confidence of Llama 3.1 70B, on true-or-false questions.
 
 # %%
 is_llama = "model == 'Llama 3.1 70B' and kind == 'BoolQ'"
@@ -77,7 +77,9 @@ print(f"{llama_dev.token.mean():.0%} sure, and right {llama_dev.correct.mean():.
 print(f"over 99% sure of {np.mean(llama_dev.token > 0.99):.0%} of its answers")
 
 # %% [markdown]
-# With two options, the logit of the confidence is lesson 03's logit without its sign, so the same temperature serves. The simulated model in that lesson needed a $T$ of 2.5. Guess what this one needs.
+# That looks like plain overconfidence. But the models wrote a paragraph of reasoning first, often with its conclusion, and only then the answer. After "so this is true", a 99.99% on the token `True` may mean only "I will repeat what I just said". Any doubt was spent in the paragraph.
+#
+# Whatever the cause, a temperature may mend it. Guess how large a $T$ it needs.
 
 # %%
 with print_warnings():
@@ -97,20 +99,21 @@ assert f"{unclipped.temperature_:.1f}" == f"{cooling.temperature_:.1f}"
 # %% [markdown] tags=["reveal"]
 # About {=cooling.temperature_:.0f}. When this model says 99.99%, it means {=cooling.predict([0.9999])[0]:.0%}.
 #
-# The warning is about a few wrong answers on which it gave odds of over a million to one, where the package clips. We took its advice and refitted on unclipped logits: $T$ is {=unclipped.temperature_:.1f} again, so the clip does no harm here.
+# The warning is about a few wrong answers beyond the package's clip. Without the clip, $T$ is {=unclipped.temperature_:.1f} again.
 
-# %% alt="Two reliability diagrams of Llama 3.1 70B. Raw, nearly every answer is in the top bin, far below the diagonal. After a temperature they spread from 0.5 to 0.9, along the diagonal."
-figure, (raw_ax, cool_ax) = plt.subplots(1, 2, figsize=(10, 4.5))
-right, blue = llama_test.correct, COLORS["temperature"]
-plot_reliability(right, llama_test.token, event="right", title="Raw", ax=raw_ax)
-plot_reliability(right, cooled, event="right", title="Temperature", color=blue, ax=cool_ax)
-figure.suptitle("One temperature puts Llama 3.1 70B on the diagonal")
+# %% tags=["drawing"] alt="Two reliability diagrams of Llama 3.1 70B. Raw, nearly every answer is in the top bin, far below the diagonal. After a temperature they spread from 0.5 to 0.9, along the diagonal."
+fig, axes = plt.subplots(1, 2, figsize=(10, 4.5))
+y, blue = llama_test.correct, COLORS["temperature"]
+plot_reliability(y, llama_test.token, event="right", title="Raw", ax=axes[0])
+plot_reliability(y, cooled, event="right", title="Temperature", color=blue, ax=axes[1])
+fig.suptitle("One temperature puts Llama 3.1 70B on the diagonal")
 plt.show()
 
 # %% [markdown]
 # The model also stated a confidence for each of these answers, so let us score that too.
 
 # %%
+right = llama_test.correct
 versions = {"token": llama_test.token, "stated": llama_test.stated, "token, cooled": cooled}
 llama_scores = scorecard(right, versions).drop(columns="accuracy")
 gain = paired_bootstrap(right, llama_test.token, cooled, metric=brier)
@@ -129,13 +132,13 @@ assert paired_bootstrap(right, llama_test.token, llama_test.stated, metric=brier
 assert paired_bootstrap(right, llama_test.stated, cooled, metric=brier).high < 0
 
 # %% [markdown]
-# One number takes the ECE from {=llama_scores.ECE["token"]:.2f} to {=llama_scores.ECE["token, cooled"]:.2f}, which is under its noise floor. The stated confidence lies between the two. You may read that asking a model beats reading its log-probabilities, and here it does, until you have labels to fit a temperature on.
+# One number takes the ECE from {=llama_scores.ECE["token"]:.2f} to {=llama_scores.ECE["token, cooled"]:.2f}, which is under its noise floor. The stated confidence lies between the two. So with this prompt, asking beats reading the token, until you have labels to fit on.
 #
 # ## Stated confidence clumps
 #
 # From here on we do without tokens, as you may have to. A model could write any number from 0 to 1. Here is what the 11 of them wrote.
 
-# %% alt="The share of answers at each stated confidence. Tall spikes stand at 0.95, 1, 0.9 and 0.8, and there is almost nothing below 0.6."
+# %% tags=["drawing"] alt="The share of answers at each stated confidence. Tall spikes stand at 0.95, 1, 0.9 and 0.8, and there is almost nothing below 0.6."
 shares = answers.stated.round(2).value_counts(normalize=True)
 plt.bar(shares.index, shares, width=0.008, color=COLORS["raw"])
 for value, share in shares.head(4).items():
@@ -159,7 +162,7 @@ assert abs(clumps.right[0.8] - clumps.right[0.9]) < 0.04 and clumps.right[0.95] 
 assert 0.6 < clumps.answers[0.95] / len(gpt_boolq) < 0.7
 
 # %% [markdown]
-# Read these as words, not as probabilities. Its "0.95" means {=clumps.right[0.95]:.0%}, and its "0.9" means {=clumps.right[0.9]:.0%}, which is about what its "0.8" means. A calibrator can translate the words. What it cannot do is split a clump: two thirds of these answers say 0.95, and whatever becomes of one becomes of all. Ties hold down the signal. We measure that by AUROC, as in lesson 10: the chance that a right answer gets a higher confidence than a wrong one, with a tie counting a half.
+# Read these as words, not as probabilities. Its "0.95" means {=clumps.right[0.95]:.0%}, and its "0.9" means {=clumps.right[0.9]:.0%}, which is about what its "0.8" means. A calibrator can translate the words. What it cannot do is split a clump: two thirds of these answers say 0.95, and whatever becomes of one becomes of all. Ties hold down the signal, which we measure by lesson 10's AUROC. (A tie counts a half.)
 
 # %%
 boolq = answers[answers.kind == "BoolQ"]
@@ -169,9 +172,11 @@ print(f"to {signal.max():.2f} ({signal.idxmax()})")
 
 # %% tags=["claims"]
 assert 0.55 < signal.min() < signal.max() < 0.75 and signal.idxmax() == "Claude 3.7 Sonnet"
+missed_by_all = boolq.groupby("question_id").correct.max().loc[lambda best: best == 0].index
+share_of_errors = gpt_boolq.query("correct == 0").question_id.isin(missed_by_all).mean()
 
 # %% [markdown]
-# That is better than a coin's 0.5, and far from 1. Even the best of them often sounds as sure of a wrong answer as of a right one.
+# That is better than a coin's 0.5, and far from 1. But do not blame the models for all of it. BoolQ's questions were written about passages, which GPT-4o, at least, was not shown. And {=len(missed_by_all):} of them were missed by every model that answered, which makes up {=share_of_errors:.0%} of GPT-4o's errors. When everyone is wrong, suspect the question or its label.
 #
 # ### Exercise 1
 #
@@ -190,7 +195,7 @@ my_precision = (540 + 225) / (600 + 300)
 my_precision = (540 / 600 + 225 / 300) / 2
 
 # %% [markdown]
-# ## Too sure here, too shy there
+# ## Overconfident here, underconfident there
 #
 # Back to the puzzle. Lesson 10 called a kind's mean probability minus its share of yeses its **lean**. For a confidence, that is how sure the model is minus how often it is right. Here is GPT-4o's, with 95% intervals.
 
@@ -204,9 +209,7 @@ assert (gpt_lean.lean_high[["SAT", "SciQ"]] < 0).all()
 assert (gpt_lean.lean_low[["BoolQ", "LSAT"]] > 0).all()
 
 # %% [markdown]
-# It is too shy on two tests and too sure on the other two, each by much more than luck. That is lesson 10's lean that differs by kind, and no single fix can mend it.
-#
-# Is that GPT-4o's own quirk? Let us take the two means for every model and test.
+# It is underconfident on two tests and overconfident on the other two, each by much more than luck, so no single fix can mend it. Is that GPT-4o's own quirk?
 
 # %%
 means = answers.groupby(["model", "kind"])[["stated", "correct"]].mean()
@@ -216,12 +219,12 @@ RANKED = means.correct.groupby("model").mean().sort_values().index.tolist()
 # %% [markdown]
 # ### Try it: pick a model
 #
-# The slider runs from the least accurate model to the most. **Can you find one that is too sure on every test, and one that is too shy on every test? Four models are not far out on the LSAT. Is that because they are more modest?**
+# The slider runs from the least accurate model to the most. **Is any overconfident on every test? Four models are not far out on the LSAT. Is that because they are more modest?**
 
 
-# %% alt="For one model and each of four tests, a square for its mean stated confidence and a dot for its share of right answers. For GPT-4o they are far apart on the LSAT."
-def draw_model(ax, number):
-    own = means.loc[RANKED[number - 1]].loc[KINDS]
+# %% tags=["drawing"] alt="For one model and each of four tests, a square for its mean stated confidence and a dot for its share of right answers. For GPT-4o they are far apart on the LSAT."
+def draw_model(ax, model):
+    own = means.loc[model].loc[KINDS]
     ax.hlines(KINDS, own.correct, own.stated, color=COLORS["reference"])
     ax.plot(own.stated, KINDS, "s", color=COLORS["raw"], ms=10, label="how sure it says it is")
     ax.plot(own.correct, KINDS, "o", color=COLORS["right"], ms=10, label="how often it is right")
@@ -229,10 +232,10 @@ def draw_model(ax, number):
         ax.text(1.05, kind, f"lean {lean:+.2f}", va="center")
     ax.set(xlim=(0.2, 1.2), ylim=(3.5, -1), xticks=[0.2, 0.4, 0.6, 0.8, 1], xlabel="Share")
     ax.legend(loc="upper center", ncols=2)
-    ax.set_title(f"{RANKED[number - 1]}: too sure where the square is on the right")
+    ax.set_title(f"{model}: a square on the right is overconfidence")
 
 
-explore(draw_model, number=slider(range(1, 12), start=RANKED.index("GPT-4o") + 1, label="Model"))
+explore(draw_model, model=slider(RANKED, start="GPT-4o", label="Model"))
 
 # %% tags=["claims"]
 leans = (means.stated - means.correct).unstack()
@@ -246,24 +249,24 @@ assert len(others) == 7 and (solvers.stated > others.stated.max()).sum() == 3
 # %% [markdown]
 # <details><summary>What you should find</summary>
 #
-# Llama 3.1 8B is too sure on all four, and o3 is too shy on all four, though some of those leans are small. The other nine lean both ways.
+# Llama 3.1 8B is overconfident on all four, and o3 is underconfident on all four, though some of those leans are small. The other nine lean both ways.
 #
-# On the LSAT, DeepSeek-R1, the two Geminis and o3 are within {=leans.LSAT[solvers.index].abs().max():.2f}, while the other seven are out by {=leans.LSAT[others.index].min():.2f} to {=leans.LSAT[others.index].max():.2f}. It is not modesty: three of the four are surer than any of the seven. They can simply do the puzzles.
+# On the LSAT, DeepSeek-R1, the two Geminis and o3 are within {=leans.LSAT[solvers.index].abs().max():.2f}, while the other seven are out by {=leans.LSAT[others.index].min():.2f} to {=leans.LSAT[others.index].max():.2f}. It is not modesty: three of the four are surer than any of the seven. They are the four *reasoning models*, which think at length before they answer, and they can simply do the puzzles.
 #
 # </details>
 #
 # Now put every model and test in one picture, on the axes of a reliability diagram.
 
-# %% alt="Share right against mean stated confidence, for 44 pairs of model and test. The share right runs from 0.26 to 0.98, while confidence stays above 0.6. Hard tests lie far below the diagonal, and most easy ones above it."
+# %% tags=["drawing"] alt="Share right against mean stated confidence, for 44 pairs of model and test. The share right runs from 0.26 to 0.98, while confidence stays above 0.6. Hard tests lie far below the diagonal, and most easy ones above it."
 plt.plot([0.2, 1], [0.2, 1], "--", color=COLORS["reference"], linewidth=1)
-for test_name, marker in zip(KINDS, "o^sD", strict=True):
-    points = means.xs(test_name, level="kind")
-    plt.plot(points.stated, points.correct, marker, alpha=0.8, label=test_name)
-plt.text(0.8, 0.52, "too sure")
-plt.text(0.48, 0.72, "too shy")
+for kind, marker in zip(KINDS, "o^sD", strict=True):
+    points = means.xs(kind, level="kind")
+    plt.plot(points.stated, points.correct, marker, alpha=0.8, label=kind)
+plt.text(0.8, 0.52, "overconfident")
+plt.text(0.4, 0.72, "underconfident")
 plt.gca().set(xlabel="Mean stated confidence", ylabel="Share right")
 plt.legend(loc="center left", bbox_to_anchor=(1, 0.5))
-plt.title("Accuracy collapses on a hard test, and confidence barely follows")
+plt.title("Where accuracy collapses, confidence barely follows")
 plt.show()
 
 # %% tags=["claims"]
@@ -272,7 +275,9 @@ assert np.ptp(leans.mean()) > np.ptp(leans.mean(axis=1))
 assert (leans[["SAT", "SciQ"]] < 0).sum(axis=None) == 20
 
 # %% [markdown]
-# Accuracy runs from {=means.correct.min():.0%} to {=means.correct.max():.0%}, but no model's mean confidence on any test is below {=means.stated.min():.0%}. The mean lean differs by up to {=np.ptp(leans.mean()):.2f} between tests, and {=np.ptp(leans.mean(axis=1)):.2f} between models. So to foresee a lean, you need to know the test as much as the model. Psychologists have seen the same in people, and call it the **hard-easy effect**: too sure on hard tests, and too shy on easy ones. "Model X is overconfident" is half a sentence. The other half is "on these questions".
+# Accuracy runs from {=means.correct.min():.0%} to {=means.correct.max():.0%}, but no model's mean confidence on any test is below {=means.stated.min():.0%}. The mean lean differs by up to {=np.ptp(leans.mean()):.2f} between tests, and {=np.ptp(leans.mean(axis=1)):.2f} between models. Psychologists have seen the same in people, and call it the **hard-easy effect**: overconfident on hard tests, and underconfident on easy ones.
+#
+# Take care with the cause, though. The one very hard test is easy for the four reasoning models, so this file cannot separate "hard for the model" from "not a reasoning model". Either way, "Model X is overconfident" is half a sentence. The other half is "on these questions".
 
 # %% [markdown]
 # ## A fix does not travel
@@ -292,16 +297,19 @@ def change_in_brier(model, fit_on, judge_on):
     return {"change": change.estimate, "low": change.low, "high": change.high}
 
 
+changes = {}
+for kind in ("BoolQ", "SciQ"):
+    changes[kind] = pd.DataFrame({m: change_in_brier(m, "BoolQ", kind) for m in RANKED}).T
+
 # %% [markdown]
 # Guess: for how many of the 11 models does the borrowed fix make the Brier score on SciQ *worse* than no fix at all?
 
-# %% alt="Changes in Brier score with intervals, for 11 models. On BoolQ, where the fix was fitted, they lie to the left of zero. On SciQ all but o3's lie to the right."
-travel_figure, travel_axes = plt.subplots(1, 2, figsize=(10, 4.8), sharex=True, sharey=True)
-changes, xlabel = {}, "Change in Brier score (left is better)"
-for place, panel in zip(["BoolQ", "SciQ"], travel_axes, strict=True):
-    changes[place] = pd.DataFrame({m: change_in_brier(m, "BoolQ", place) for m in RANKED}).T
-    plot_intervals(changes[place], xlabel=xlabel, title=f"Judged on {place}", ax=panel)
-travel_figure.suptitle("A fix fitted on BoolQ helps there, and mostly harms on SciQ")
+# %% tags=["drawing"] alt="Changes in Brier score with intervals, for 11 models. On BoolQ, where the fix was fitted, they lie to the left of zero. On SciQ all but o3's lie to the right."
+fig, axes = plt.subplots(1, 2, figsize=(10, 4.8), sharex=True, sharey=True)
+xlabel = "Change in Brier score (left is better)"
+for ax, kind in zip(axes, changes, strict=True):
+    plot_intervals(changes[kind], xlabel=xlabel, title=f"Judged on {kind}", ax=ax)
+fig.suptitle("A fix fitted on BoolQ helps there, and mostly harms on SciQ")
 plt.show()
 
 # %% tags=["claims"]
@@ -311,10 +319,10 @@ assert changes["SciQ"].index[changes["SciQ"].change < 0].tolist() == ["o3"]
 # %% [markdown] tags=["reveal"]
 # For {=(changes["SciQ"].change > 0).sum():} of the 11, and for {=(changes["SciQ"].low > 0).sum():} of them the whole interval is above 0. On BoolQ itself, the same fixes clearly help {=(changes["BoolQ"].high < 0).sum():}.
 #
-# BoolQ taught the calibrator to mark the model down, and on SciQ most were too shy already. The one that it helps is o3, which was too shy on BoolQ as well, so that its fix marks it up.
+# BoolQ taught the calibrator to mark the model down, and on SciQ most were underconfident already. The one that it helps is o3, which was underconfident on BoolQ as well, so that its fix marks it up.
 
 # %% [markdown]
-# This is why no one can hand you "the calibration of GPT-4o", and why a published ECE says little about your task. You need a few hundred labels of your own, for each kind of question that you ask.
+# This is why no one can hand you "the calibration of GPT-4o", and why a published ECE says little about your task. You need labels of your own: a few hundred for each kind that gets its own fit.
 #
 # ## Problem: promise 85%
 #
@@ -364,7 +372,7 @@ assert pooled_rows.correct.mean() > 0.85 > pooled_rows.query("kind == 'LSAT'").c
 #
 # A single threshold for everyone, {=pooled:g}, keeps its promise on the whole: {=pooled_rows.correct.mean():.0%} of what it accepts is right. But the LSAT team would find only {=pooled_rows.query("kind == 'LSAT'").correct.mean():.0%} right, of {=len(pooled_rows.query("kind == 'LSAT'")):} answers.
 #
-# Two cautions. Each team's promise has its own 5% risk; to hold the risk for all four together to 5%, pass `confidence=1 - 0.05 / 4`. Here that costs nothing. And SAT and LSAT questions share passages, which the file does not name. We could not pass `scenario`, so the SAT promise is somewhat weaker than it sounds.
+# Two cautions. Each team's promise has its own 5% risk; to hold the risk for all four together to 5%, pass `confidence=1 - 0.05 / 4` (how sure the promise is, not the model). Here that costs nothing. And SAT and LSAT questions share passages, which the file does not name. We could not pass `scenario`, so the SAT promise is somewhat weaker than it sounds.
 
 # %% tags=["alternative"]
 from scipy.stats import binomtest
@@ -387,12 +395,21 @@ my_accepted = new.stated >= precision_threshold(labelled.correct, labelled.state
 # %% tags=["slip"]
 my_accepted = new.kind == "SciQ"
 
+# %% tags=["slip"]
+my_accepted = ["accept"] * len(new)
+
+# %% tags=["slip"]
+my_accepted = new.kind != "LSAT"
+
+# %% tags=["slip"]
+my_accepted = new.stated >= new.stated.median()
+
 # %% [markdown]
 # ## Summary
 #
-# - A large model's token confidence can be wildly too high, and on one task a temperature can cure that.
+# - After written reasoning, the answer's token is near certain, right or wrong. On one task a temperature can mend that.
 # - Stated confidence comes in a few round numbers. Treat them as words, and let labels say what each means. No calibrator can split a tie.
-# - Most of these models are too sure on a hard test and too shy on an easy one, so a fix fitted on one task can harm another.
+# - Most of these models are overconfident on a hard test and underconfident on an easy one, so a fix fitted on one task can harm another.
 # - A promised precision needs only labels and an order. Make the promise for each kind that someone cares about.
 #
 # ## Which is true?
@@ -479,7 +496,7 @@ assert by_difficulty.correct["hard test"] + 0.1 < honest.stated.mean()
 assert by_difficulty.correct["easy test"] - 0.1 > honest.stated.mean()
 
 # %% [markdown]
-# It is too sure on one and too shy on the other, with no fault but ignorance. So the effect does not prove that a model misreports what it knows, and a sterner prompt may not cure it. It shows that *you* know something that the model's confidence does not reflect, namely which test this is. A fit for each kind puts that knowledge to use.
+# It is overconfident on one and underconfident on the other, with no fault but ignorance. So the effect does not prove that a model misreports what it knows, and a sterner prompt may not cure it. It shows that *you* know something that the model's confidence does not reflect, namely which test this is. A fit for each kind puts that knowledge to use.
 #
 # ### Exercise 2
 #

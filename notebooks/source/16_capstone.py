@@ -1,9 +1,9 @@
 # %% [markdown]
 # # 16 · Capstone
 #
-# It is your first week at a help desk. A language model reads each customer's message and answers one question: *does this need a refund?* The desk acts on whatever it says, and the manager thinks that the mistakes are costing too much. Nobody can tell you which model it is, and the colleague who set it up has left.
+# It is your first week at a help desk. A language model reads each customer's message and answers one question: *does this need a refund?* The desk acts on whatever it says, and the manager thinks that the mistakes are costing too much. The colleague who set it up has left.
 #
-# Until now, each lesson's title told you which tool to use. This time nothing does.
+# Until now, each lesson's title told you what was wrong. This time you are given the steps of the job, and what is wrong is for you to find.
 #
 # **You will**
 #
@@ -15,7 +15,7 @@
 #
 # ## The case
 #
-# The desk and its model are **simulated**, so that the check can know the truth. `SEED` picks the case. Begin with 1, which is the one that the worked solutions talk about.
+# The desk and its model are **simulated**, so that the check can know the truth. The cases are filtered to be fair: we keep only those in which sound work wins and shortcuts lose, which real life does not promise. `SEED` picks the case. Begin with 1, which is the one that the worked solutions talk about.
 
 # %%
 import matplotlib.pyplot as plt
@@ -61,11 +61,11 @@ print(f"doing nothing cost {spring_bill.mean():.2f} a question")
 assert len(audit) < len(labelled) / 10 and costs["false_yes"] != costs["false_no"]
 
 # %% [markdown]
-# There are five steps, and four of them have a check. Any method will do, since the checks look only at your answer. `case.hand_in` tells them which case you are on. Give each step a fair try before you open a hint. Being stuck for five minutes is part of the job.
+# There are five steps, and four of them have a check. Any method will do, since the checks look only at your answer. `case.hand_in` tells them which case you are on. Give each step five minutes before you open a hint.
 #
 # ## 1. Diagnose
 #
-# Look before you fit. Here is the first look, at all the labelled rows together.
+# Look before you fit. Here are all the labelled rows together.
 
 # %% alt="A reliability diagram of the model on all the labelled rows. In case 1 the curve lies a little below the diagonal."
 plot_reliability(labelled.label, labelled.p, title="Simulated: is this the whole story?")
@@ -78,7 +78,7 @@ plt.show()
 # - Is the curve too flat, too steep, or off to one side? (Lessons 03 and 04.)
 # - Is it the same for every kind, and does every kind have signal? (`lean_table`, lesson 10.)
 #
-# This model has just one fault. **Set `my_fault` to `"overconfident"`, `"underconfident"`, `"lean"` or `"no signal"`, and `my_faulty_kind` to the kind that has it, or to `"all"`.** Add as many cells as you like.
+# This model has just one fault. **Set `my_fault` to `"overconfident"`, `"underconfident"`, `"lean"` or `"no signal"`, and `my_faulty_kind` to the kind that has it, or to `"all"`.** Add as many cells as you like, and start your own names with `my_`.
 
 # %% tags=["problem"]
 my_fault, my_faulty_kind = ..., ...
@@ -179,6 +179,13 @@ my_p = PlattScaling().fit(labelled.p, labelled.label).predict(backlog.p)
 # %% tags=["slip"]
 my_p = backlog.p
 
+# %% tags=["slip"]
+cooled = PerKindScaling(TemperatureScaling()).fit(labelled.p, labelled.label, kind=labelled.kind)
+my_p = cooled.predict(backlog.p, kind=backlog.kind)
+
+# %% tags=["slip"]
+my_p = backlog.kind.map(labelled.groupby("kind").label.mean())
+
 # %% [markdown]
 # ## 3. Set a threshold
 #
@@ -203,12 +210,12 @@ assert promised < unfixed < spring_bill[1500:].mean()
 #
 # ## 4. Notice what changed
 #
-# You could hand in now, and many would. But your labels are from the spring, and `later` is not. In the corridor you hear two rumours.
+# Your labels are from the spring, and `later` is not. In the corridor you hear two rumours.
 #
 # - **The yeses moved.** More customers, or fewer, really do need a refund. The model reads each message as it always did. This is lesson 05's *label shift*.
 # - **The scores moved.** Someone edited the prompt. The customers are the same as ever, and the model's logits have slid up or down.
 #
-# Exactly one is true, either of one kind or of all kinds. It matters which rumour it is, because the remedies are opposite. If the scores are up because yeses are commoner, a given score deserves *more* belief than it did. If they are up because of the prompt, it deserves *less*.
+# Exactly one is true, either of one kind or of all kinds. The remedies are opposite. If the scores are up because yeses are commoner, a given score deserves *more* belief than it did. If they are up because of the prompt, it deserves *less*.
 #
 # **Set `my_what` to `"yeses"` or `"scores"`, and `my_where` to a kind or to `"all"`.** There are only eight answers, so make sure that you could defend yours before you check it.
 
@@ -220,11 +227,11 @@ check("16.3", case.hand_in(my_what, my_where))
 # %% [markdown] tags=["hints"]
 # 1. You need no labels to see *where*. Compare each kind's `z` in `labelled` and in `later`, by a histogram or by its mean.
 # 2. Both rumours move the scores, so the scores cannot easily say *what*. That is what the audit is for.
-# 3. Where the scores moved, compare the share of yeses in `audit` with that in `labelled`. On 80 rows, luck alone moves a share by up to 0.11 or so.
+# 3. Where the scores moved, compare the share of yeses in `audit` with that in `labelled`. On 80 rows its standard error (lesson 02) is √(0.5 × 0.5 / 80) = 0.056, and luck moves it by up to two of those.
 
 # %% tags=["solution"]
 moved = later.groupby("kind").z.mean() - labelled.groupby("kind").z.mean()
-# Luck moves a mean of 1,000 rows by well under a fifth of their standard deviation.
+# A fifth of the logits' standard deviation is about five standard errors of this difference.
 hit = moved.index[moved.abs() > 0.2 * labelled.groupby("kind").z.std()]
 my_where = hit[0] if len(hit) == 1 else "all"
 share_before = labelled.label[labelled.kind.isin(hit)].mean()
@@ -240,7 +247,7 @@ assert later.z[later.kind == my_where].mean() < mean_of_noes - 0.3
 # %% [markdown] tags=["reasoning"]
 # In case 1, the mean logit on {=my_where:} moved by {=moved[my_where]:+.1f}, and on the other kinds by {=moved.drop(my_where).abs().max():.2f} at most. With thousands of rows, that is far beyond luck.
 #
-# Could the yeses have done that? Their share was {=share_before:.0%}, and the audit finds {=share_now:.0%}, which on 80 rows is within luck. (We draw the line at 0.17, three times the usual error of such a share.) So it was the prompt.
+# Could the yeses have done that? Their share was {=share_before:.0%}, and the audit finds {=share_now:.0%}, which on 80 rows is within luck. (We draw the line at 0.17, which is three standard errors.) So it was the prompt.
 #
 # The two sorts of data did different jobs. Many cheap scores said where to look, and a few dear labels said what it meant. (A move this large is a clue in itself: with no yeses at all, the mean would fall only to that of the noes, {=mean_of_noes:.1f}. A smaller one would leave you with just the audit.) One catch, for other cases: a kind with no signal cannot show a change of yeses in its scores.
 
@@ -324,6 +331,9 @@ my_decisions = fix.predict(later.p, kind=later.kind) > cost_threshold(**costs)
 my_decisions = later.p > cost_threshold(**costs)
 
 # %% tags=["slip"]
+my_decisions = ["refund"] * len(later)
+
+# %% tags=["slip"]
 refit = PerKindScaling(PlattScaling()).fit(audit.p, audit.label, kind=audit.kind)
 my_decisions = refit.predict(later.p, kind=later.kind) > 0.5
 
@@ -362,7 +372,7 @@ assert idle_on_audit > promised
 #
 # Change `SEED` to 2, and run everything again. (The folded answers will still be about case 1.) The next seed always has another fault and another change, and any twenty in a row hold every pairing. Does your code pass untouched? If it does, you have written a method. If it does not, the check will show you what you took for granted.
 #
-# Real desks are less kind in three ways. Nobody lists the rumours for you, several things can change at once, and no check knows the truth. The audit is then all you have, which is the best reason to keep paying for one.
+# Real desks are harder. Nobody lists the rumours for you, several things can change at once, and no check knows the truth. The audit is then all you have, which is the best reason to keep paying for one.
 #
 # ## Summary
 #
