@@ -165,7 +165,7 @@ judged = pd.DataFrame({name: judge(responses) for name, responses in trains.item
 judged.round(2)
 
 # %% [markdown]
-# The diagrams show where those figures come from.
+# The diagrams show why.
 
 # %% tags=["drawing"] alt="Reliability diagrams for three domains, mostly below the diagonal. Sums and units rise steeply. Reading shows no trend."
 fig, axes = plt.subplots(1, 3, figsize=(12.5, 4.6))
@@ -273,7 +273,7 @@ assert np.ptp(train.table.groupby("template").correct.mean()) > 0.5
 assert 1 < baselines.ECE["response Platt"] / baselines["noise floor"]["response Platt"] < 1.5
 
 # %% [markdown]
-# The constant has the lowest ECE while telling us nothing, so we judge by the Brier score. There response Platt leads by more than luck: the whole 95% interval, from lesson 03's bootstrap, is below 0. Its ECE is still a little above its floor. Lessons 07 and 08 try to do better on these sums, by treating some tokens differently from others. **{=baselines.Brier["response Platt"]:.3f} is the score to beat.**
+# The constant has the lowest ECE while telling us nothing, so we judge by the Brier score. There response Platt leads by more than luck: the whole 95% interval, from lesson 03's bootstrap, is below 0. Its ECE is still a little above its floor. Lessons 07 and 08 try to do better, by treating some tokens differently. **{=baselines.Brier["response Platt"]:.3f} is the score to beat.**
 #
 # It says nothing about other sorts of question, though. Train and test share their templates, and some templates are much harder than others. So a method might gain here merely by recognising the template. Lesson 09 finds out how much.
 #

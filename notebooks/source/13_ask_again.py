@@ -261,7 +261,7 @@ assert without_greedy < on_problems.AUROC["semantic entropy"] - 0.05
 # %% [markdown]
 # Agreement's loss on towns and its win on problems are both within luck. They run the way that the argument says they should, but 150 problems cannot prove it. And since one 95% interval in twenty misses, do not rely on any of these ten that only just clears 0.
 #
-# On the problems, semantic entropy has an AUROC of {=on_problems.AUROC["semantic entropy"]:.2f}, and would have {=without_greedy:.2f} without the greedy answer. It still trails agreement, as it does not care whether the majority is on *our* answer's side. P(True) has real signal, but trails the free scores on both tasks. Its authors found that it improves with a model's size, and ours is small.
+# On the problems, semantic entropy has an AUROC of {=on_problems.AUROC["semantic entropy"]:.2f}, and would have {=without_greedy:.2f} without the greedy answer. It still trails agreement, perhaps because it does not care whether the majority is on *our* answer's side. P(True) has real signal, but trails the free scores on both tasks. Its authors found that it improves with a model's size, and ours is small.
 #
 # ## How many samples?
 #
