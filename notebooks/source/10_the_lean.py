@@ -213,11 +213,11 @@ for fault, p in planted.items():
 assert np.ptp([q[(kind == "sums") & (truth == 0)].mean() for q in planted.values()]) < 0.05
 
 # %% [markdown]
-# Three diseases, and one symptom. Two better measurements tell them apart.
+# Three faults, one symptom. Two better measurements tell them apart.
 #
-# A kind's **lean** is its mean P(yes) minus its share of yeses. For a calibrated kind that is 0, give or take luck, however hard the kind is. Statisticians call it *calibration-in-the-large*, or *mean bias*.
+# A kind's **lean** is its mean P(yes) minus its share of yeses. If it is calibrated that is 0, give or take luck, however hard it is. Statisticians call it *calibration-in-the-large*, or *mean bias*.
 #
-# A kind's *signal* is the part of the Brier score that lesson 02 showed no calibrator can add to. We measure it by the **AUROC**, the area under the ROC curve, though you do not need the curve. Pick one true yes and one true no at random: how often does the yes get the higher P(yes)? A perfect ranking scores 1, and no signal scores 0.5. Only the order matters, so no temperature or offset can change it.
+# A lean is miscalibration. The Brier score's other part in lesson 02 was *signal*, which no calibrator adds. We measure it by the **AUROC**, the area under the ROC curve, though you do not need the curve. Pick one true yes and one true no at random: how often does the yes get the higher P(yes)? A perfect ranking scores 1, and no signal scores 0.5. Only the order matters, so no temperature or offset can change it.
 
 # %%
 sum_p, sum_truth = planted["Lean on sums"][kind == "sums"], truth[kind == "sums"]

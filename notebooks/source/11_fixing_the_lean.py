@@ -59,7 +59,7 @@ assert abs(platt.intercept_ + 2) < 0.25
 assert abs(PlattScaling().fit(planted["fact"].p, planted["fact"].label).slope_ - 2) < 0.25
 
 # %% [markdown]
-# Each kind gets the repair that undoes its own fault: a slope near 2 for one, and an offset near −2 for the other. `PerKindScaling` runs that loop around any calibrator. Each fit sees only its own kind's labels, so **have a few hundred labels for each kind that gets a fit of its own. Under about a hundred, share the global fit.** Our real model has 200 of each on dev, which is just enough.
+# Each kind gets the repair that undoes its own fault: a slope near 2 for one, and an offset near −2 for the other. `PerKindScaling` runs that loop around any calibrator. Each fit sees only its own kind's labels, so **have a few hundred labels for each kind that gets a fit of its own. Under about a hundred, share the global, or *pooled*, fit.** Our real model has 200 of each on dev, which is just enough.
 
 # %%
 from calib_helpers import PerKindScaling

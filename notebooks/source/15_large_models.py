@@ -13,7 +13,7 @@ import pandas as pd
 from calib_helpers import PlattScaling, TemperatureScaling, brier, ece, ece_noise_floor
 from calib_helpers import paired_bootstrap
 from calib_helpers.datasets import fetch_frontier
-from calib_helpers.display import print_warnings, scorecard
+from calib_helpers.display import scorecard
 from calib_helpers.exercises import check, problem_data
 from calib_helpers.lean import lean_table
 from calib_helpers.plots import COLORS, plot_intervals, plot_reliability, use_style
@@ -82,24 +82,15 @@ print(f"over 99% sure of {np.mean(llama_dev.token > 0.99):.0%} of its answers")
 # Whatever the cause, a temperature may mend it. Guess how large a $T$ it needs.
 
 # %%
-with print_warnings():
-    cooling = TemperatureScaling().fit(llama_dev.token, llama_dev.correct)
+cooling = TemperatureScaling().fit(llama_dev.token, llama_dev.correct)
 cooled = cooling.predict(llama_test.token)
 print(f"T = {cooling.temperature_:.1f}")
 
 # %% tags=["claims"]
-from scipy.special import logit as unclipped_logit
-
-unclipped = TemperatureScaling(scale="logit").fit(
-    unclipped_logit(llama_dev.token), llama_dev.correct
-)
 assert 6 < cooling.temperature_ < 9
-assert f"{unclipped.temperature_:.1f}" == f"{cooling.temperature_:.1f}"
 
 # %% [markdown] tags=["reveal"]
 # About {=cooling.temperature_:.0f}. When this model says 99.99%, it means {=cooling.predict([0.9999])[0]:.0%}.
-#
-# The warning is about a few wrong answers beyond the package's clip. Without the clip, $T$ is {=unclipped.temperature_:.1f} again.
 
 # %% tags=["drawing"] alt="Two reliability diagrams of Llama 3.1 70B. Raw, nearly every answer is in the top bin, far below the diagonal. After a temperature they spread from 0.5 to 0.9, along the diagonal."
 fig, axes = plt.subplots(1, 2, figsize=(10, 4.5))
@@ -283,16 +274,14 @@ assert (leans[["SAT", "SciQ"]] < 0).sum(axis=None) == 20
 # ## A fix does not travel
 #
 # Say that you have labels for true-or-false questions, and fit Platt scaling on them. Next month, a colleague borrows your calibrator for science questions. It is the same model, after all.
-#
-# One precaution first. A stated 1 has an infinite logit, and would take over the fit. We read it as 0.995, the least that rounds to 1.
 
 
 # %%
 def change_in_brier(model, fit_on, judge_on):
     fitting = dev[(dev.model == model) & (dev.kind == fit_on)]
     judging = test[(test.model == model) & (test.kind == judge_on)]
-    platt = PlattScaling().fit(fitting.stated.clip(0.005, 0.995), fitting.correct)
-    fixed = platt.predict(judging.stated.clip(0.005, 0.995))
+    platt = PlattScaling().fit(fitting.stated, fitting.correct)
+    fixed = platt.predict(judging.stated)
     change = paired_bootstrap(judging.correct, judging.stated, fixed, metric=brier, n_resamples=400)
     return {"change": change.estimate, "low": change.low, "high": change.high}
 
