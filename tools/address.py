@@ -1,6 +1,7 @@
 """Give the README its address on GitHub: ``python -m tools.address OWNER/REPOSITORY``.
 
-It adds the Binder badge and completes the ``uvx`` command. Run it again if the address changes.
+It adds the Binder badge, and has ``uv tool install`` take that address, so that nobody needs a
+clone. Run it again if the address changes.
 """
 
 import argparse
@@ -11,6 +12,7 @@ from calib_helpers._jupyter import START_PAGE
 
 README = Path(__file__).parents[1] / "README.md"
 BADGE = "[![Open in Binder](https://mybinder.org/badge_logo.svg)]"
+INSTALL = re.compile(r"^uv tool install \S+", re.MULTILINE)
 ADDRESS = re.compile(r"(?:https://github\.com/|git@github\.com:)?([\w-]+/[\w.-]+?)(?:\.git)?/?")
 
 
@@ -21,7 +23,7 @@ def with_address(readme: str, address: str) -> str:
     binder = f"https://mybinder.org/v2/gh/{match[1]}/HEAD?urlpath=lab/tree/{START_PAGE}"
     title, *rest = [part for part in readme.split("\n\n") if not part.startswith(BADGE)]
     readme = "\n\n".join([title, f"{BADGE}({binder})", *rest])
-    return re.sub(r"(?<=--from git\+)\S+", f"https://github.com/{match[1]}", readme)
+    return INSTALL.sub(f"uv tool install git+https://github.com/{match[1]}", readme)
 
 
 if __name__ == "__main__":

@@ -249,7 +249,7 @@ def test_one_step_gives_the_readme_its_badge_and_its_address(address):
     moved = with_address(with_address(readme, "old/home"), address)
     assert moved.count(BADGE) == 1 and "old/home" not in moved
     assert "(https://mybinder.org/v2/gh/ada/cal.ib/HEAD?" in moved.split("\n\n")[1]
-    assert "--from git+https://github.com/ada/cal.ib calib course" in moved
+    assert "\nuv tool install git+https://github.com/ada/cal.ib" in moved
 
 
 def test_what_is_no_address_is_refused():
