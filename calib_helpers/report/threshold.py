@@ -21,7 +21,6 @@ from calib_helpers.report.wording import CODE, Part, percent, percents
 
 CONFIDENCE = 0.95
 TO_FIT = 0.3  # the share of the scenarios that a ranking is fitted on; the others test it
-RAW_SHARE = 0.2  # of the risk, for the search on raw scores, where the fix gives a second one
 MOST_SIDES = 26
 DECIMALS = 12  # so that a P(yes) of 0.07 ties with one of 0.93, which 1 - 0.07 does not
 FEWEST_TO_GO_BY = 20  # a shorter run of right answers at the top is no ground for hope
@@ -65,11 +64,13 @@ def find_threshold(
     answers: Answers, fix: Fix, precision: float, rng: np.random.Generator
 ) -> Threshold:
     """Search the labelled answers for a threshold: on raw scores and, if it helps, on a fix's."""
-    said = answers[answers.has_answer]
+    if not len(said := answers[answers.has_answer]):
+        raise ValueError("No labelled row holds an answer, so there is nothing to accept.")
     largest = int(np.bincount(said.scenario).max())
     nothing = Promise(precision, CONFIDENCE, None, 0.0, None, None, True, largest)
     searches, found = _searches(said, fix, rng), [(nothing, np.zeros(len(answers), bool))]
-    for ranking, cuts, confidence in searches:
+    confidence = 1 - (1 - CONFIDENCE) / len(searches)  # they share the risk, so either may be taken
+    for ranking, cuts in searches:
         if (cut := laxest_to_pass(cuts, precision, confidence)) is not None:
             promise = structs.replace(
                 nothing, threshold=float(cuts.threshold[cut]), ranking=ranking
@@ -77,7 +78,7 @@ def find_threshold(
             found.append((promise, accepts(promise, fix, answers)))
     promise, passes = max(found, key=lambda each: each[1].sum())
     if not passes.any():
-        return _no_promise(nothing, [search[1:] for search in searches], len(answers))
+        return _no_promise(nothing, [cuts for _, cuts in searches], confidence, len(answers))
 
     right, options = answers.right[passes], answers.options[: MOST_SIDES + 1]
     by_side = {name: right[answers.answer[passes] == place] for place, name in enumerate(options)}
@@ -107,25 +108,22 @@ def find_threshold(
     return Threshold(promise, None, parts, searches[promise.ranking is not None][1])
 
 
-def _searches(
-    said: Answers, fix: Fix, rng: np.random.Generator
-) -> list[tuple[Fix | None, Cuts, float]]:
-    """Return each search's ranking, its cuts, and the confidence that it must reach."""
+def _searches(said: Answers, fix: Fix, rng: np.random.Generator) -> list[tuple[Fix | None, Cuts]]:
+    """Return each search's ranking and its cuts. A fix that keeps the order adds no search."""
     raw = cuts_of(said.right, said.confidence.round(DECIMALS), said.scenario)
     sizes, in_order = np.bincount(said.scenario), chance_right(fix, said)[said.confidence.argsort()]
     # The largest scenario is always tested, since the promise names its size.
     to_fit = rng.permutation(np.delete(np.arange(len(sizes)), sizes.argmax()))
     is_fitted_on = np.isin(said.scenario, to_fit[: int(TO_FIT * len(sizes))])
     if np.diff(in_order).min(initial=0) > -1e-9 or not is_fitted_on.any():
-        return [(None, raw, CONFIDENCE)]
+        return [(None, raw)]
     with caught_warnings():  # a poor ranking costs coverage, and cannot break the promise
         ranking, tested = fit(fix.method, said[is_fitted_on]), said[~is_fitted_on]
     if "kinds" in ranking.numbers:  # one that this part happens to lack is small, and not new
         seen = {*fix.numbers["kinds"], *fix.numbers["small_kinds"]}
         ranking.numbers["small_kinds"] = sorted(seen - {*ranking.numbers["kinds"]})
     fixed = cuts_of(tested.right, chance_right(ranking, tested).round(DECIMALS), tested.scenario)
-    risk = 1 - CONFIDENCE
-    return [(None, raw, 1 - RAW_SHARE * risk), (ranking, fixed, 1 - (1 - RAW_SHARE) * risk)]
+    return [(None, raw), (ranking, fixed)]
 
 
 def _rule(answers: Answers, promise: Promise, fix: Fix) -> str:
@@ -206,10 +204,12 @@ def _on_scale(confidence: float, scale: str, is_mirrored: bool = False) -> str:
     return f"{sign * float(digits.create_decimal(f'{sign * SCALES[scale](p):.13g}')):z.13g}"
 
 
-def _no_promise(promise: Promise, searches: list[tuple[Cuts, float]], n_rows: int) -> Threshold:
+def _no_promise(
+    promise: Promise, searches: list[Cuts], confidence: float, n_rows: int
+) -> Threshold:
     """Say how many more labels it would take or, if no number would, how near it came."""
     precision, outlooks, is_out_of_reach = promise.precision, [], True
-    for cuts, confidence in searches:
+    for cuts in searches:
         is_large = cuts.evidence >= min(FEWEST_TO_GO_BY, cuts.evidence[-1])
         seen = np.where(is_large, cuts.precision, -1)
         best = int(np.flatnonzero(seen == seen.max())[-1])

@@ -1,24 +1,26 @@
-"""Every rate that the package states, as a trial on simulated traffic.
+"""The rates that the package states, as trials on simulated traffic.
 
-A trial takes a sample, and a population large enough to stand for the truth. It returns whether
-the statement failed or, if it makes several, the share of them that did.
+A trial takes a world, which knows the truth, and a sample of it. For each sort of
+statement it returns whether that failed or, if there are several, the share of them that did.
 """
 
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from calib_helpers import brier, ece, ece_noise_floor, log_loss, paired_bootstrap, reliability_curve
 from calib_helpers._validation import caught_warnings
-from calib_helpers.intervals import loss_change
-from calib_helpers.lean import best_bias, diagnose_lean, lean_table
-from calib_helpers.metrics import assign_bins
+from calib_helpers.intervals import loss_change, row_losses
+from calib_helpers.lean import LeanDiagnosis, best_bias, diagnose_lean, lean_table
+from calib_helpers.readers.table import as_answers
+from calib_helpers.report import check_drift, diagnose
+from calib_helpers.report.fixes import choose_fix, fit
+from calib_helpers.report.threshold import accepts, find_threshold
 from calib_helpers.tokens import joint_intervals
 from tools.simulations.traffic import HARD, simulate
-
-N_BINS, N_RESAMPLES = 10, 200
 
 
 class World:
@@ -41,13 +43,24 @@ class World:
 
     @cached_property
     def changes(self):
-        """Return what each rival truly does to the Brier score and the log loss."""
+        """What each rival truly does to the Brier score and the log loss."""
         p, chance = self.everyone.p.to_numpy(), self.everyone.chance.to_numpy()
-        labels = (np.arange(len(p)) * 0.6180339887 % 1)[np.argsort(np.argsort(chance))] < chance
+
+        def expected(losses, q):
+            return np.mean(chance * losses(1, q) + (1 - chance) * losses(0, q))
+
         return {
-            metric: rivals(p).apply(lambda q, m=metric: m(labels, q) - m(labels, p))
-            for metric in (brier, log_loss, ece)
+            metric: pd.Series(
+                {name: expected(losses, q) - expected(losses, p) for name, q in rivals(p).items()}
+            )
+            for metric, losses in ((brier, lambda y, q: (q - y) ** 2), (log_loss, row_losses))
         }
+
+    @cached_property
+    def shift_that_matters(self):
+        """The shift of the true logits that adds 5 points to the share of yeses."""
+        t = logit(self.everyone.chance.to_numpy())
+        return brentq(lambda shift: np.mean(expit(t + shift) - expit(t)) - 0.05, 0, 9)
 
 
 def rivals(p):
@@ -60,93 +73,98 @@ def misses(low, true, high):
     return np.mean((true < low) | (high < true))
 
 
-def described(name):
-    def trial(world, rows):
-        table = lean_table(rows.label, rows.p, kind=rows.kind, scenario=rows.scenario)
-        return misses(table[f"{name}_low"], world.described[name], table[f"{name}_high"])
-
-    return trial
-
-
-def error_bars(world, rows):
-    curve = reliability_curve(rows.label, rows.p, n_bins=N_BINS, scenario=rows.scenario)
-    true = rows.chance.groupby(assign_bins(rows.p.to_numpy(), N_BINS, "uniform")).mean()
-    return misses(curve.low, true.to_numpy(), curve.high)
-
-
-def noise_floor(world, rows):
-    floor = ece_noise_floor(
-        rows.chance, scenario=rows.scenario, n_draws=N_RESAMPLES, random_state=world.rng
-    )
-    return ece(rows.label, rows.chance) > floor.p95 + 1e-12
+def by_kind(world, rows):
+    table = lean_table(rows.label, rows.p, kind=rows.kind, scenario=rows.scenario)
+    names = {
+        "lean": "lean",
+        "p_if_yes": "P(yes) where yes",
+        "p_if_no": "P(yes) where no",
+        "auroc": "AUROC",
+    }
+    return {
+        f"a kind's {words}": misses(
+            table[f"{name}_low"], world.described[name], table[f"{name}_high"]
+        )
+        for name, words in names.items()
+    }
 
 
-def luck_of_cheating(world, rows):
-    best = best_bias(rows.label, rows.chance, scenario=rows.scenario, random_state=world.rng)
-    return best.gain > best.luck_p95
+def against_luck(world, rows):
+    """Rounded scores are not exactly calibrated, so these use the true chances."""
+    y, p, options = rows.label, rows.chance, {"scenario": rows.scenario, "random_state": world.rng}
+    curve = reliability_curve(y, p, n_bins=10, scenario=rows.scenario)
+    floor, best = ece_noise_floor(p, n_draws=400, **options), best_bias(y, p, **options)
+    return {
+        "a diagram's error bar": misses(curve.low, curve.mean_prob, curve.high),
+        "the noise floor": ece(y, p) > floor.p95 + 1e-12,
+        "`best_bias`'s luck": best.gain > best.luck_p95,
+    }
 
 
-def bootstrap(world, rows):
-    rival = world.rng.choice(["sharper", "softer", "up"])
-    options = {"scenario": rows.scenario, "n_resamples": N_RESAMPLES, "random_state": world.rng}
-    change = paired_bootstrap(rows.label, rows.p, rivals(rows.p)[rival], metric=log_loss, **options)
-    return misses(change.low, world.changes[log_loss][rival], change.high)
-
-
-def joint(world, rows):
-    options = {"scenario": rows.scenario, "n_resamples": N_RESAMPLES, "random_state": world.rng}
-    table = joint_intervals(rows.label, rows.p, rivals(rows.p), **options)
-    return misses(table.low, world.changes[brier], table.high) > 0
-
-
-def held_out_change(world, rows):
+def changes(world, rows):
     y, p, scenario = (rows[name].to_numpy() for name in ("label", "p", "scenario"))
-    ends = [loss_change(y, p, q, scenario).interval() for q in rivals(p).to_numpy().T]
-    low, high = np.transpose(ends)
-    return misses(low, world.changes[log_loss].to_numpy(), high)
+    options = {"scenario": scenario, "n_resamples": 200, "random_state": world.rng}
+    every = rivals(p)
+    name = world.rng.choice(every.columns)
+    rival, true = every[name].to_numpy(), world.changes[log_loss][name]
+    paired = paired_bootstrap(y, p, rival, metric=lambda y, p: row_losses(y, p).mean(), **options)
+    low, high = loss_change(y, p, rival, scenario).interval()
+    joint = joint_intervals(y, p, every, **options)
+    return {
+        "`paired_bootstrap`": misses(paired.low, true, paired.high),
+        "the report's change in log loss": misses(low, true, high),
+        "`joint_intervals`, any of three": misses(joint.low, world.changes[brier], joint.high) > 0,
+    }
 
 
-def lean_found(world, rows):
+def diagnosed(rows):
+    """Where every label is the same there is no diagnosis, and so no false alarm."""
     if rows.label.nunique() == 1:
-        return False
-    found = diagnose_lean(rows.label, rows.p, kind=rows.kind, scenario=rows.scenario)
-    return found.verdict != "none found"
+        return LeanDiagnosis("none found", [], [], 1, 1)
+    return diagnose_lean(rows.label, rows.p, kind=rows.kind, scenario=rows.scenario)
 
 
-def innocent_named(world, _):
-    rows = world.sample(shift=[3, 0, 0, 0, 0])
-    if rows.label.nunique() == 1:
-        return False
-    found = diagnose_lean(rows.label, rows.p, kind=rows.kind, scenario=rows.scenario)
-    return bool({*found.toward_yes, *found.toward_no} - {"a"})
+def leans(world, rows):
+    one_leans = diagnosed(world.sample(shift=[3, 0, 0, 0, 0]))
+    return {
+        "a lean, where there is none": diagnosed(rows).verdict != "none found",
+        "an innocent kind named": bool({*one_leans.toward_yes, *one_leans.toward_no} - {"a"}),
+        "an offset, where a temperature would do": diagnosed(
+            world.sample(stretch=0.5)
+        ).needs_offset,
+    }
 
 
-def offset_called_for(world, _):
-    rows = world.sample(stretch=0.5)
-    if rows.label.nunique() == 1:
-        return False
-    return diagnose_lean(rows.label, rows.p, kind=rows.kind, scenario=rows.scenario).needs_offset
+def report_and_check(world, rows):
+    report = diagnose(rows, precision=0.85)
+    new, moved = world.sample(), world.sample(truth_shift=world.shift_that_matters)
+    return {
+        "over- or underconfident, when neither": report.to_dict()["direction"] is not None,
+        "`check`'s alarm, with labels": is_alarm(report.calibrator, new),
+        "`check`'s alarm, without": is_alarm(report.calibrator, new.drop(columns="label")),
+        '"holds", of a fix that is off': check_drift(report.calibrator, moved).verdict == "holds",
+    }
 
 
-# Each may fail one time in twenty.
-TRIALS = {
-    "a kind's lean": described("lean"),
-    "its P(yes) where yes": described("p_if_yes"),
-    "its P(yes) where no": described("p_if_no"),
-    "its AUROC": described("auroc"),
-    "a diagram's error bar": error_bars,
-    "the noise floor": noise_floor,
-    "`best_bias`'s luck": luck_of_cheating,
-    "`paired_bootstrap`": bootstrap,
-    "`joint_intervals`": joint,
-    "the report's change in log loss": held_out_change,
-    "a lean found, where there is none": lean_found,
-    "an innocent kind named": innocent_named,
-    "an offset, where a temperature would do": offset_called_for,
-}
+def is_alarm(calibrator, rows):
+    return check_drift(calibrator, rows).to_dict()["stale"]
 
 
-def failure_rate(trial, world, n_runs):
-    """Return the share of statements that fail."""
+def failure_rates(trial, world, n_runs):
+    """Return the share of each statement that fails. Each may fail one time in twenty."""
     with caught_warnings():
-        return float(np.mean([trial(world, world.sample()) for _ in range(n_runs)]))
+        return pd.DataFrame([trial(world, world.sample()) for _ in range(n_runs)]).mean()
+
+
+def report_promises(world, n_runs, **fault):
+    """Return the mean share that the report accepts at a target of 0.9, and the share broken."""
+    everyone = world.sample(n_rows=30_000, sizes=None, **fault)
+    future, outcomes = as_answers(everyone), []
+    chance = future.for_own_answer(everyone.chance.to_numpy())
+    with caught_warnings():
+        for _ in range(n_runs):
+            answers = as_answers(world.sample(n_rows=2000, **fault))
+            fix = fit(choose_fix(answers, world.rng), answers)
+            accepted = accepts(find_threshold(answers, fix, 0.9, world.rng).promise, fix, future)
+            outcomes.append((accepted.mean(), np.sum(chance[accepted] - 0.9) < 0))
+    return np.mean(outcomes, axis=0)

@@ -50,6 +50,8 @@ def errors_in_the_large(size, share):
         sizes = np.where(rng.random(n) * (share + size * (1 - share)) < share, size, 1)
         scenario = np.repeat(np.arange(n), sizes)[:n]
         is_large = sizes[scenario] > 1
+        if np.bincount(scenario).max() < size:  # the promise covers only sizes that it has seen
+            return world(rng, n)
         # The population's share is set exactly, since the target is missed by so little.
         wrong = min(1, (1.005 - PRECISION) / (is_large.mean() if n > 100_000 else share))
         return rng.random(n)[scenario], 1 - wrong * is_large, scenario
