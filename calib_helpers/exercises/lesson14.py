@@ -44,7 +44,12 @@ def judge_receipts(accept: Callable[..., Any]) -> list[Goal]:
     rows = traffic()
     new, margin = rows[["kind", "sure"]], rows.chance.to_numpy() - TARGET
     accepted = np.array(
-        [decisions(accept(labelled_receipts(seed), new), len(new)) for seed in range(N_TEAMS)]
+        [
+            decisions(
+                accept(labelled_receipts(seed), new), len(new), yes="accept", no="reject abstain"
+            )
+            for seed in range(N_TEAMS)
+        ]
     )
     goals = [
         Goal(

@@ -232,7 +232,8 @@ def _on_the_fix(calibrator: Calibrator, rows: Answers) -> tuple[str, bool]:
         needed = _about(n_alone / (1 - n_alone / calibrator.n_rows))
     return (
         f"No fault is found in the fix, but these {len(rows):,} labels could have missed one of "
-        f"{100 * at_most:.2g} points. Catching one of {100 * fault:.2g} takes {needed}."
+        f"{100 * at_most:.2g} points. Catching one of {100 * fault:.2g}, four times in five, "
+        f"takes {needed}."
     ), False
 
 

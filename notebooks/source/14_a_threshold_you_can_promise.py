@@ -31,14 +31,14 @@ assert 0.5 < dev.right.mean() < 0.6 and surest_wrong.p < 0.1
 # **You will learn to**
 #
 # - choose a threshold whose promise holds on new questions, and say what that costs in labels;
-# - tell such a guarantee from calibration;
+# - tell such a guarantee from calibration, and use the two together;
 # - notice when it has gone stale.
 #
-# **Time:** {time}. **Needs:** lessons 02, 05 and 12.
+# **Time:** {time}. **Needs:** lessons 02, 05, 11 and 12.
 #
 # ## The obvious threshold
 #
-# We accept an answer, yes or no, when its confidence `sure` reaches a threshold. The share of accepted answers that are right is the **precision**. One minus that is lesson 05's *risk*, and the share accepted is the *coverage*.
+# We accept an answer, yes or no, when its confidence, max(p, 1 − p), reaches a threshold. That is the column `sure`. The share of accepted answers that are right is the **precision**. One minus that is lesson 05's *risk*, and the share accepted is the *coverage*.
 #
 # We want all the coverage that we can get. So walk down the labelled answers from the surest, and take the lowest threshold at which the precision is still 90%.
 
@@ -142,9 +142,9 @@ assert chance_by_luck(93, 100) > 0.05 > max(chance_by_luck(96, 100), chance_by_l
 
 
 # %%
-def tested(right, sure):
+def tested(right, sure, start=60):
     threshold = np.inf  # accept nothing
-    for cut in np.sort(sure)[::-1][59::10]:  # the 60th surest, the 70th, and so on
+    for cut in np.sort(sure)[::-1][start - 1 :: 10]:  # the 60th surest, the 70th, and so on
         accepted = right[sure >= cut]
         if chance_by_luck(accepted.sum(), len(accepted)) > 0.05:
             break
@@ -152,9 +152,49 @@ def tested(right, sure):
     return threshold
 
 
+print(f"threshold {tested(dev.right, dev.sure):.3f}")
+
+# %% [markdown]
+# Let us watch that search on dev. For each threshold, ask how low a true precision the sceptic could still plead, without needing a one-in-twenty fluke. That is the **lower bound**. A threshold passes exactly when its lower bound is at least 90%.
+
+# %%
+from scipy.stats import beta
+
+in_order = dev.sort_values("sure", ascending=False).right.to_numpy()
+walk = pd.DataFrame({"n": np.arange(1, len(dev) + 1), "n_right": in_order.cumsum()})
+walk["precision"] = walk.n_right / walk.n
+walk["bound"] = beta.ppf(0.05, walk.n_right, walk.n - walk.n_right + 1)  # the test, run backwards
+
+# %% tags=["drawing"] alt="Precision against coverage on dev, with its lower bound beneath it. The search starts at the 60th answer and passes each tenth one, until the lower bound drops under the 90% target. The precision itself reaches the target further on."
+tried = walk[59::10]
+stop = tried[tried.bound < 0.9].iloc[0]
+cleared = tried[tried.n < stop.n]
+fig, ax = plt.subplots(figsize=(8, 4.6))
+ax.plot(walk.n / len(dev), walk.precision, color=COLORS["raw"])
+ax.plot(walk.n / len(dev), walk.bound, color=COLORS["right"], linewidth=1.2)
+ax.plot(cleared.n / len(dev), cleared.bound, "o", color=COLORS["right"])
+ax.plot(stop.n / len(dev), stop.bound, "X", color=COLORS["Platt"], markersize=12)
+ax.axhline(0.9, color=COLORS["reference"], linestyle="--")
+ax.text(0.2, 0.975, "precision on dev")
+ax.text(0.06, 0.912, "lower bound:\neach dot is a pass", color=COLORS["right"])
+ax.text(stop.n / len(dev) - 0.008, 0.875, "first failure: stop", color=COLORS["Platt"], ha="right")
+ax.text(0.345, 0.903, "target", color=COLORS["reference"], ha="right")
+ax.set(xlim=(0, 0.35), ylim=(0.78, 1.01), xlabel="Coverage (share accepted)", ylabel="Precision")
+ax.set_title("The search walks right until the lower bound crosses the target")
+plt.show()
+
+# %% tags=["claims"]
+assert np.array_equal(walk.bound >= 0.9, chance_by_luck(walk.n_right, walk.n) <= 0.05)
+assert (dev.sure >= tested(dev.right, dev.sure)).sum() == stop.n - 10 and stop.precision > 0.91
+assert walk.bound[27] < 0.9 < walk.bound[28]
+
+# %% [markdown]
+# On the far left the answers are all right, but too few to prove anything, so the bound is low. It climbs as evidence comes in, and falls as errors do. The search fails at the {=stop.n:.0f}th answer, where the precision on dev is still {=stop.precision:.0%}, and we keep the threshold before it. That gap is the margin for luck. Now give the method to the 200 teams.
+
+# %%
 careful = teams(tested, 1000)
 
-# %% alt="Two histograms of the true precision that 200 teams end up with. The obvious threshold's is centred on 90%, and the tested threshold's lies almost wholly above it."
+# %% tags=["drawing"] alt="Two histograms of the true precision that 200 teams end up with. The obvious threshold's is centred on 90%, and the tested threshold's lies almost wholly above it."
 figure, axes = plt.subplots(2, sharex=True, sharey=True)
 for panel, name, result in zip(axes, ["obvious", "tested"], [hasty[1000], careful], strict=True):
     is_broken = result.precision < 0.9
@@ -172,9 +212,47 @@ assert (careful.precision < 0.9).mean() <= 0.05
 assert 0.7 < careful.coverage.mean() / hasty[1000].coverage.mean() < 0.95
 
 # %% [markdown]
-# That is a **guarantee**: 90% precision, *with 95% confidence*. The 90% is about answers. The 95% is about teams, of which up to one in twenty draws misleading labels and cannot know it. The price is coverage, down from {=hasty[1000].coverage.mean():.0%} to {=careful.coverage.mean():.0%} on average.
+# That is a **guarantee**: 90% precision, *with 95% confidence*. The 90% is about answers. The 95% is not the model's confidence, but the statistician's word for how often a method works. It is about teams, of which up to one in twenty draws misleading labels and cannot know it. The price is coverage, down from {=hasty[1000].coverage.mean():.0%} to {=careful.coverage.mean():.0%} on average.
 #
-# Why start at the 60th answer? Start at the 29th, and one early error ends the search. Start too late, and even the first threshold is too lax. The package's `precision_threshold` hedges with several starts, which share the 5% between them. Given scenarios, it also counts the answers about one message as one piece of evidence, since they may err together.
+# ## Where to start
+#
+# Why the 60th answer? Try three starts, for teams with few labels and with more. Each cell is their mean coverage.
+
+# %%
+from functools import partial
+
+by_start = pd.DataFrame(index=pd.Index([30, 60, 240], name="start"))
+for n in (250, 1000):
+    outcomes_by_start = [teams(partial(tested, start=start), n, 100) for start in by_start.index]
+    by_start[f"{n} labels"] = [outcome.coverage.mean() for outcome in outcomes_by_start]
+by_start.round(2)
+
+# %% tags=["claims"]
+few, more = by_start["250 labels"], by_start["1000 labels"]
+assert few[30] > 2 * few[60] and few[240] == 0 and more[240] < more[60] / 2
+assert 0.17 < chance_by_luck(29, 30) < 0.19
+
+# %% [markdown]
+# Start too late, and the very first threshold is already too lax, so the team gets nothing. Among 250 labels, the 60th answer is a quarter of the way down. But an early start is fragile. It suits this model, whose surest answers are nearly all right. One error among the first 30 would give a p-value of {=chance_by_luck(29, 30):.2f}, and end the search however good the rest were.
+#
+# We may not choose the start by looking at our labels. So the package's `precision_threshold` runs **several searches**, and splits the 5% of risk between them. For a target of 90%:
+#
+# | A search starts at answer | 44 | 58 | 116 | 232 | and so on |
+# |---|---|---|---|---|---|
+# | and passes at a p-value of about | 0.01 | 0.02 | 0.01 | 0.005 | halving |
+#
+# The first is for a short run with no error: $0.9^{44}$ is just under 0.01. The later ones are fresh chances, in case an early error has ended the others. A search that gets as far as the next start takes over that share too. The shares add up to 0.05, so we may keep the laxest threshold that any search passes.
+#
+# Given scenarios, the function also counts the answers about one message as one piece of evidence, since they may err together.
+
+# %% tags=["claims"]
+from calib_helpers.guarantee import _order_of_tests, cuts_of
+
+rows = np.arange(1000)
+plan = _order_of_tests(cuts_of(np.ones(1000), 1 - rows / 1000, rows), 0.9, 0.05)
+starts = {cut + 1: risk for cut, risk in plan.items() if risk}
+assert list(starts)[:4] == [44, 58, 116, 232] and np.isclose(sum(starts.values()), 0.05)
+assert np.allclose(list(starts.values())[:4], [0.01, 0.02, 0.01, 0.005], rtol=0.05)
 
 # %%
 from calib_helpers import precision_threshold
@@ -192,7 +270,7 @@ assert kept.right.mean() > 0.9
 # Here 100 teams use it on the pool. **How many labels does it take before most teams can promise anything? Do more labels make the promise safer, or do they buy something else?**
 
 
-# %% alt="A histogram of the coverage that 100 teams reach with 250 labels each. Most accept nothing, and the rest stop short of the best possible coverage."
+# %%
 def packaged(right, sure):
     return precision_threshold(right, sure, precision=0.9)
 
@@ -201,12 +279,13 @@ by_budget = {n: teams(packaged, n, n_teams=100) for n in (125, 250, 500, 1000, 2
 best_coverage = np.mean(pool_sure >= obvious(pool_right, pool_sure))
 
 
+# %% tags=["drawing"] alt="A histogram of the coverage that 100 teams reach with 250 labels each. Most accept nothing, and the rest stop short of the ceiling for these scores."
 def draw_coverage(ax, n):
     coverage, n_broken = by_budget[n].coverage, (by_budget[n].precision < 0.9).sum()
     ax.hist(coverage, np.arange(0, 0.33, 0.02), color=COLORS["right"], rwidth=0.9)
     ax.axvline(best_coverage, color=COLORS["reference"], linestyle="--")
-    ax.text(best_coverage + 0.003, 92, "best possible")
-    ax.set(xlabel="Coverage", ylabel="Teams", ylim=(0, 100))
+    ax.text(best_coverage + 0.003, 92, "ceiling")
+    ax.set(xlabel="Coverage", ylabel="Teams", xlim=(0, 0.33), ylim=(0, 105))
     ax.set_title(f"{n:,} labels: mean coverage {coverage.mean():.0%}, {n_broken} of 100 break it")
 
 
@@ -216,12 +295,15 @@ explore(draw_coverage, n=slider(by_budget, start=250, label="Labels"))
 empty = {n: int((each.coverage == 0).sum()) for n, each in by_budget.items()}
 assert empty[125] > 80 and empty[250] > 50 and empty[500] < 15
 assert all((each.precision < 0.9).mean() <= 0.05 for each in by_budget.values())
+assert 44 / 125 > best_coverage and few[30] > by_budget[250].coverage.mean()
 assert by_budget[1000].coverage.mean() < by_budget[4000].coverage.mean() < best_coverage
 
 # %% [markdown]
 # <details><summary>What you should find</summary>
 #
-# With 125 labels, {=empty[125]:} teams of 100 can promise nothing, with 250 it is {=empty[250]:}, and with 500 only {=empty[500]:}. Broken promises stay within one in twenty throughout. What labels buy is coverage: {=by_budget[500].coverage.mean():.0%} with 500, and {=by_budget[4000].coverage.mean():.0%} with 4,000. The ceiling of {=best_coverage:.0%} is the model's own, and only a better score, or a lower target, can raise it.
+# With 125 labels, {=empty[125]:} teams of 100 can promise nothing, with 250 it is {=empty[250]:}, and with 500 only {=empty[500]:}. Do not blame the labels alone. Among 125, the package's first start, the 44th answer, is already past the dashed ceiling, where the true precision is 90%. With 250, our lucky start at the 30th got a coverage of {=few[30]:.0%} to the package's {=by_budget[250].coverage.mean():.0%}. That is the price of not knowing where to start.
+#
+# Broken promises stay within one in twenty throughout. What more labels buy is coverage: {=by_budget[500].coverage.mean():.0%} with 500, and {=by_budget[4000].coverage.mean():.0%} with 4,000. No number of them gets past {=best_coverage:.0%}, as long as we rank the answers by `sure`.
 #
 # </details>
 #
@@ -237,7 +319,7 @@ print(f"threshold {ruined:.3f}: on test, {(test.sure**10 >= ruined).sum()} accep
 assert (test.sure**10 >= ruined).equals(test.sure >= threshold)
 
 # %% [markdown] tags=["reveal"]
-# The very same answers. The method uses the scores only to put the answers in order, and the labels do the rest. It needs signal, and no calibration at all.
+# The very same answers. The method uses the scores only to put the answers in order, and the labels do the rest. The promise is true whether or not the scores are calibrated. How *much* it accepts depends on their order, and we shall soon improve that.
 
 # %% [markdown]
 # In return, it says less. Calibration speaks of each level of confidence, which is what weighing costs takes. The guarantee speaks only of the accepted answers *together*. Look inside them.
@@ -253,9 +335,53 @@ assert by_kind.precision.drop("arithmetic").min() > 0.95 and "dates" not in by_k
 # %% [markdown]
 # The few sums that get through are right only about half the time, and the easy kinds cover for them. If a kind needs a promise of its own, it needs a threshold of its own.
 #
+# ## Calibrate, then threshold on other rows
+#
+# That table also shows a poor order. A sum that is a coin toss gets in, while good answers of other kinds wait behind it. A temperature cannot help, since it keeps the order. Lesson 11's fit for each kind does not keep it: it moves the sums down the line, and the easy kinds up.
+#
+# There is one trap. A fit has learned the luck of its own labels, and puts the rows that happened to be right at the front. Tested on those same labels, it would look better than it is, and the promise would be void. So split dev by scenario: 30% to fit the fix, and the rest to test the thresholds.
+
+# %%
+from calib_helpers import PerKindScaling, PlattScaling
+
+is_for_fit = dev.scenario.isin(dev.scenario.drop_duplicates().sample(frac=0.3, random_state=0))
+fitting, proving = dev[is_for_fit], dev[~is_for_fit]
+with print_warnings():
+    fix = PerKindScaling(PlattScaling()).fit(fitting.p, fitting.label, kind=fitting.kind)
+
+
+def after_fix(rows):
+    return top_label(rows.label, fix.predict(rows.p, kind=rows.kind))
+
+
+# %% [markdown]
+# (A warning about a kind with no signal does no harm here: its answers go to the back of the line.) The search now has only 700 labels in place of 1,000. Guess: will it accept more of the test set than before, or less?
+
+# %%
+new_threshold = precision_threshold(*after_fix(proving), precision=0.9, scenario=proving.scenario)
+fixed_right, fixed_sure = after_fix(test)
+now_kept = fixed_right[fixed_sure >= new_threshold]
+print(f"raw scores:    {len(kept)} accepted and {kept.right.mean():.1%} right")
+print(f"after the fix: {len(now_kept)} accepted and {now_kept.mean():.1%} right")
+
+# %% tags=["claims"]
+assert len(proving) == 700 and len(now_kept) > 1.8 * len(kept) and now_kept.mean() > 0.9
+pool_fixed = after_fix(pool)
+new_ceiling = np.mean(pool_fixed[1] >= obvious(*pool_fixed))
+pool_p = fix.predict(pool.p, kind=pool.kind)
+own_chance = np.where(pool.p > 0.5, pool_p, 1 - pool_p)
+own_ceiling = np.mean(own_chance >= obvious(pool_right, own_chance))
+assert best_coverage + 0.04 < own_ceiling < new_ceiling - 0.1
+
+# %% [markdown] tags=["reveal"]
+# Far more: {=len(now_kept) / len(test):.0%} of the questions, up from {=len(kept) / len(test):.0%}. The ceiling was not the model's own after all. The fix lifts it from {=best_coverage:.0%} to {=new_ceiling:.0%}, in two ways. It puts the answers in a better order, which alone gives {=own_ceiling:.0%}. And this model says no far too often, so the fix also turns many wrong noes into right yeses.
+
+# %% [markdown]
+# Lesson 12's `diagnose` makes this split for you, if you give it a `precision` and its fix changes the order. Its promise is about the answers that the model itself gave, so it reorders them and turns none round.
+#
 # ## When the traffic drifts
 #
-# Everything so far assumed that new questions are drawn as the labelled ones were. Let us put a system into service and wait. We take smollm2-1.7b and a modest promise of 75%, a pair chosen because it shows the trouble plainly. Lesson 12's `diagnose` fits a fix and, if asked, finds the threshold too. Both go into its calibrator, with a summary of the rows.
+# Everything so far assumed that new questions are drawn as the labelled ones were. Let us put a system into service and wait. We take smollm2-1.7b and a modest promise of 75%. The fix and the threshold both go into the report's calibrator, with a summary of the rows. Soon after the launch, we label some new rows and check them.
 
 # %%
 from calib_helpers.report import check_drift, diagnose
@@ -266,10 +392,11 @@ check_drift(calibrator, soon)
 
 # %% tags=["claims"]
 assert calibrator.method == "per_kind"
-assert check_drift(calibrator, soon).verdict == "holds" and not check_drift(calibrator, soon).failed
+at_first = check_drift(calibrator, soon)
+assert at_first.verdict == "unproven" and not at_first.failed and "75% holds" in repr(at_first)
 
 # %% [markdown]
-# `check_drift` compares new rows with that summary, and allows for the luck in both. All is well.
+# `check_drift` compares new rows with that summary, and allows for the luck in both. Notice how it chooses its words. The promise *holds*, because even its lower bound is above 75%. Of the fix it says only that no fault was found, and how large a one could be hiding. (A *point* is 0.01 of probability.) Finding nothing is not the same as showing that nothing is there.
 #
 # Months pass. Lesson 05's drifted set imitates what can happen: most questions are now about sums and dates, and yeses have become rare. Nobody has labelled them yet.
 
@@ -289,19 +416,26 @@ check_drift(calibrator, later)
 
 # %% tags=["claims"]
 found = check_drift(calibrator, later)
-broken = found.to_dict()["tests"]["promise"]["now"]
-assert found.verdict == "stale" and {"promise", "lean"} <= set(found.failed) and broken < 0.6
+fallen = found.to_dict()["tests"]["promise"]["now"]
+assert found.verdict == "stale" and "lean" in found.failed and "promise" not in found.failed
+assert fallen < 0.75
 passed = later[calibrator.accepts(later)]
-assert (passed.p > 0.5)[(passed.p > 0.5) != passed.label].mean() > 0.9
+assert (passed.p > 0.5)[(passed.p > 0.5) != passed.label].mean() > 0.8
+raw_bar = precision_threshold(
+    *top_label(launch.label, launch.p), precision=0.75, scenario=launch.scenario
+)
+later_right, later_sure = top_label(later.label, later.p)
+by_raw = later_right[later_sure >= raw_bar].mean()
+assert by_raw < 0.6
 t5_later = load_yes_no("flan-t5-base", "drift")
 t5_right, t5_sure = top_label(t5_later.label, t5_later.p)
 t5_precision = t5_right[t5_sure >= threshold].mean()
 assert t5_precision > 0.95 and (t5_later.p[t5_sure >= threshold] < 0.5).all()
 
 # %% [markdown] tags=["reveal"]
-# They are {=broken:.0%} right. This model's confident errors are nearly all false yeses, and there are now far more noes to get wrong. The fix has failed too: its honest shrug on a sum was the old base rate.
+# They are {=fallen:.0%} right, though {=len(passed):} answers are too few to prove the promise broken. This model's confident errors are mostly false yeses, and there are now far more noes to get wrong. (A threshold on its raw scores, which lets the sums in, would have fallen to {=by_raw:.0%}.) The fix has plainly failed: its honest shrug on a sum was the old base rate.
 #
-# Drift need not break a promise. On the same questions, the answers that pass flan-t5-base's threshold are {=t5_precision:.0%} right: they are all noes, so rarer yeses suit it. But that is good fortune. For both models, the *guarantee* ended when the traffic changed.
+# Drift need not break a promise. On the same questions, the answers that pass flan-t5-base's first threshold are {=t5_precision:.0%} right: they are all noes, so rarer yeses suit it. But that is good fortune. For both models, the *guarantee* ended when the traffic changed.
 
 # %% [markdown]
 # So label a small random sample at regular times, rejected answers included, and refit when the check fails. From a terminal or a scheduled job, it is:
@@ -311,8 +445,18 @@ assert t5_precision > 0.95 and (t5_later.p[t5_sure >= threshold] < 0.5).all()
 # calib check fix.json this_week.csv    # exit status 3 if it has gone stale
 # ```
 #
-# Up to about one check in twenty is a false alarm, so a weekly job may raise a couple a year.
+# How small a sample? One label differs from its probability by about 0.4, so the mean gap over $n$ labels wobbles by $0.4/\sqrt{n}$. The check catches a fault four times in five once it is about 3.4 such wobbles. So **about 200 labels catch a fault of 10 points, and about 750 one of 5**. It takes more if rows share scenarios, or if the fit itself had few labels, and the check prints the count for your case.
 #
+# At most one check in twenty is a false alarm. But that rate is per fit, not per day: every check is held against the same old rows, so a fit that drew unlucky ones raises its false alarm again and again. "Going further" shows it. A second alarm is no proof, and the cure is the same either way: fit again, on more labels.
+
+# %% tags=["claims"]
+from calib_helpers.report.check import Z_ALARM, Z_CATCH
+
+assert abs(np.std(calibrator.predict(soon) - soon.label) - 0.4) < 0.03
+assert round(Z_ALARM + Z_CATCH, 1) == 3.4
+assert np.allclose((3.4 * 0.4 / np.array([0.1, 0.05])) ** 2, [200, 750], rtol=0.08)
+
+# %% [markdown]
 # ## Problem: the receipts
 #
 # A **simulated** model reads totals off receipts, and states its confidence in round numbers. Printed receipts come from one client and handwritten ones from another. Each client's contract says that 90% of *their* accepted totals are right.
@@ -390,8 +534,8 @@ def accept(labelled, new):
 #
 # - The lowest threshold that reaches a target on your labels misses it on new questions about half the time.
 # - Test thresholds in a fixed order, and stop at the first failure. The promise is then broken for at most one sample of labels in twenty.
-# - More labels buy coverage. Only a better score raises its ceiling.
-# - The guarantee needs no calibration, and covers the accepted answers only as a whole.
+# - More labels buy coverage. A better order raises its ceiling: calibrate on some rows, and test the threshold on others.
+# - The guarantee is true of uncalibrated scores too, and covers the accepted answers only as a whole.
 # - It ends when the traffic drifts. Scores can warn you, but only fresh labels can tell.
 #
 # ## Which is true?
@@ -411,12 +555,12 @@ def accept(labelled, new):
 # **2.** No threshold passes for 95%, on 100 labels.
 #
 # - (a) The model is nowhere 95% right.
-# - (b) These labels cannot show that it is.
+# - (b) This search, on these labels, did not show that it is.
 # - (c) Temperature scaling would let one pass.
 #
 # <details><summary>Answer</summary>
 #
-# **(b).** It takes 59 accepted answers without one error, or more with some, so (a) does not follow. `calib report --precision` estimates how many more labels would do. (c) changes the scores but not their order.
+# **(b).** It takes at least 59 accepted answers without one error, and the package's first start is at the 90th. A model that is flawless on its surest half would fail here, so (a) does not follow. `calib report --precision` estimates how many more labels would do. (c) changes the scores but not their order.
 #
 # </details>
 #
@@ -438,12 +582,29 @@ def accept(labelled, new):
 #
 # A simpler monitor would ask whether the ECE on fresh labels is above its noise floor. That finds miscalibration, and not change. Every fix is slightly off, because it was fitted to a sample, and with enough fresh labels such a monitor will fire on traffic that has not moved at all. Comparing new rows with old ones allows for the luck in the fit as well.
 #
+# That luck is drawn only once, though. Here are 1,000 **simulated** fits, each made on 300 labels and then checked on 5,000 new ones a day for 30 days. Nothing ever drifts. We draw only the mean gaps, each with the wobble of its sample.
+
+# %%
+rng = np.random.default_rng(0)
+fit_wobble, day_wobble = 0.4 / np.sqrt(300), 0.4 / np.sqrt(5000)
+gaps = rng.normal(0, fit_wobble, (1000, 1)) + rng.normal(0, day_wobble, (1000, 30))
+alarms = np.abs(gaps) > 1.96 * np.hypot(fit_wobble, day_wobble)
+days = alarms.sum(axis=1)
+print(f"{alarms.mean():.1%} of all checks raise an alarm")
+print(f"{np.sum(days == 0)} fits never do, and {np.sum(days > 15)} do on most days")
+
+# %% tags=["claims"]
+assert 0.035 < alarms.mean() < 0.065 and np.mean(days == 0) > 0.8 and np.sum(days > 15) > 25
+
+# %% [markdown]
+# One check in twenty, as promised, but most of the alarms belong to a few unlucky fits. Those fits really are off, and have been from the first day.
+#
 # ### After the alarm
 #
 # How should we mend the stale fix? We can start again with lesson 11's fit per kind, or keep the old fix and put one Platt scaling on top of it. The drifted set has two halves, so we fit on one and judge on the other.
 
 # %%
-from calib_helpers import PerKindScaling, PlattScaling, log_loss, paired_bootstrap
+from calib_helpers import log_loss, paired_bootstrap
 
 refit, judge = later[later.half == "refit"], later[later.half == "judge"]
 with print_warnings():
@@ -471,12 +632,13 @@ on_judge = {"metric": log_loss, "scenario": judge.scenario}
 assert all(paired_bootstrap(judge.label, stale_p, q, **on_judge).high < 0 for q in refits.values())
 between = paired_bootstrap(judge.label, *list(refits.values())[:2], **on_judge)
 assert between.low < 0 < between.high
-assert diagnose(later, precision=0.75).calibrator.promise.threshold is None
+renewed = diagnose(later, precision=0.75).calibrator.promise
+assert 0 < renewed.share_accepted < calibrator.promise.share_accepted
 
 # %% [markdown]
 # Either refit is far better than none, and there is nothing to choose between them. But read the warning: with {=len(refit):} labels and few yeses, most kinds are too small for a fit of their own. Platt on top asks the new labels for only two numbers.
 #
-# Stay humble, though. The constant does almost as well, so the refits have learned little but the new base rate. Nor does refitting bring the promise back. That takes a new test on new labels, and on these no threshold passes. This is the traffic to move into code, as lesson 11 did.
+# Stay humble, though. The constant does almost as well, so the refits have learned little but the new base rate. Nor does refitting bring the promise back. That takes a new test on new labels, and on these it accepts {=renewed.share_accepted:.0%} of the answers, where it once took {=calibrator.promise.share_accepted:.0%}. This is the traffic to move into code, as lesson 11 did.
 #
 # ### Sets of options
 #

@@ -154,7 +154,11 @@ def test_a_promise_is_not_said_to_hold_on_a_point_estimate(calibrator):
 def test_the_labels_that_it_asks_for_catch_the_fault_that_it_names():
     calibrator = diagnose(rows(0, 5000)).calibrator
     check = check_drift(calibrator, rows(1, 100))
-    asked = int(re.search(r"one of 5 takes about (\S+) labels", flat(check))[1].replace(",", ""))
+    asked = int(
+        re.search(r"one of 5, four times in five, takes about (\S+) labels", flat(check))[
+            1
+        ].replace(",", "")
+    )
     assert check.verdict == "unproven" and "could have missed" in flat(check)
     # On these rows, moving the true logit by 0.33 moves the share of yeses by 5 points.
     faulty = [rows(seed, asked, truth_shift=0.33 * (-1) ** seed) for seed in range(2, 42)]
