@@ -53,7 +53,6 @@ assert bill(test.label, test.p > 0.5) > 2.5 * bill(test.label, test.p >= 0)
 # %% tags=["drawing"] alt="Two straight lines against P(yes). The cost of saying yes falls from 1 to 0, and the cost of saying no rises from 0, four times as steeply. They cross at 0.2."
 chances = np.linspace(0, 1, 101)
 fig, ax = plt.subplots()
-ax.fill_between(chances, np.minimum(1 - chances, 4 * chances), color=COLORS["reference"], alpha=0.2)
 ax.plot(chances, 1 - chances, color=COLORS["yes"])
 ax.plot(chances, 4 * chances, color=COLORS["no"])
 ax.text(0.62, 0.45, "say yes: (1 − p) × 1", color=COLORS["yes"])
@@ -184,7 +183,7 @@ def draw_costs(ax, false_no):
         ax.plot(chosen, dot, "o", color=COLORS[version], markersize=10)
     ax.legend(loc="lower center", ncols=3)
     ax.set_title(f"A false no costs {false_no:g}, so the threshold is {chosen:.2f}")
-    ax.set(xlabel="Threshold", ylabel="Bill, as a share of no model's")
+    ax.set(xlabel="Threshold", ylabel="Share of no model's bill (log scale)")
     ax.set(xlim=(-0.02, 1.02), yscale="log", ylim=(0.33, 11))
     ax.set_yticks([0.5, 1, 2, 5, 10], ["0.5", "1", "2", "5", "10"])
     ax.minorticks_off()
@@ -296,21 +295,21 @@ def best_expected_cost(p):
 # %% [markdown]
 # ## How many of this batch are yes?
 #
-# Sometimes you want no decisions at all, only a total, a task called *quantification*: the desk has a pile of questions marked no, and wants to know how many customers it left waiting. Ten questions at a calibrated 0.3 hold about three yeses, although the model answers no to each. So do not count answers. **Average the probabilities.** Here is the pile that Platt scaling answers no.
+# Sometimes you want no decisions at all, only a total, a task called *quantification*: the desk has a backlog of questions marked no, and wants to know how many customers it left waiting. Ten questions at a calibrated 0.3 hold about three yeses, although the model answers no to each. So do not count answers. **Average the probabilities.** Here is the backlog that Platt scaling answers no.
 
 # %%
-pile = versions["Platt"] <= 0.5
-print(f"true share of yeses: {test.label[pile].mean():.2f}")
-print(f"counting answers:    {np.mean(versions['Platt'][pile] > 0.5):.2f}")
-print(f"mean P(yes), raw:    {test.p[pile].mean():.2f}")
-print(f"mean P(yes), Platt:  {versions['Platt'][pile].mean():.2f}")
+backlog = versions["Platt"] <= 0.5
+print(f"true share of yeses: {test.label[backlog].mean():.2f}")
+print(f"counting answers:    {np.mean(versions['Platt'][backlog] > 0.5):.2f}")
+print(f"mean P(yes), raw:    {test.p[backlog].mean():.2f}")
+print(f"mean P(yes), Platt:  {versions['Platt'][backlog].mean():.2f}")
 
 # %% tags=["claims"]
-assert abs(versions["Platt"][pile].mean() - test.label[pile].mean()) < 0.03
-assert test.p[pile].mean() < 0.6 * test.label[pile].mean()
+assert abs(versions["Platt"][backlog].mean() - test.label[backlog].mean()) < 0.03
+assert test.p[backlog].mean() < 0.6 * test.label[backlog].mean()
 
 # %% [markdown]
-# Once more, it works only after calibration, and only while each score means what it meant then. That holds for a pile picked out of the usual traffic by its scores. It fails when the traffic itself changes.
+# Once more, it works only after calibration, and only while each score means what it meant then. That holds for a backlog picked out of the usual traffic by its scores. It fails when the traffic itself changes.
 #
 # ## When yeses become rare
 #
