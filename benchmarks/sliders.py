@@ -19,7 +19,7 @@ from calib_helpers.plots import plot_reliability, use_style
 from calib_helpers.widgets import explore, slider
 
 use_style()
-dev, values = load_yes_no("flan-t5-base", "dev"), np.arange(0.25, 4.01, 0.125)
+dev, values = load_yes_no("flan-t5-base", "dev"), np.arange(1, 4.01, 0.25)
 
 def draw(ax, T):
     p = sigmoid(dev.z / T)
@@ -33,32 +33,32 @@ CELLS = {
     "explore": "explore(draw, T=slider(values, start=4, label='T'))",
     "interact": "ipywidgets.interactive(draw_afresh, T=slider(values, start=4, label='T'))",
 }
-# `explore` gets a slider's neighbouring steps ready in a pause. A leap has to be drawn on the spot.
 MOVES = {
     "a step onward": ["ArrowLeft"] * 12,
     "a step back": ["ArrowRight", "ArrowLeft"] * 6,
-    "a leap": ["Home", "PageUp", "PageUp"] * 4,
+    "a leap": ["End", "Home"] * 6,
 }
-# The clock stops at the first frame in which the cell holds a new, decoded picture.
+# The clock stops when the first frame that holds a new, loaded picture has been drawn.
 STOPWATCH = """cell => {
-    const before = cell.querySelector('.jp-OutputArea img').src
+    const picture = () => cell.querySelector('.jp-OutputArea img:not([hidden])')
+    const before = picture().src
     window.lap = new Promise(done => document.addEventListener('keydown', key => {
+        const stop = () => done(performance.now() - key.timeStamp)
         const look = () => {
-            const now = cell.querySelector('.jp-OutputArea img')
-            if (now?.complete && now.src != before) done(performance.now() - key.timeStamp)
+            if (picture()?.complete && picture().src != before) setTimeout(stop)
             else requestAnimationFrame(look)
         }
-        look()
+        requestAnimationFrame(look)
     }, {once: true, capture: true}))
 }"""
 
 
 def lap(lab, source, key):
     cell = lab.cell(source)
-    cell.locator(".jp-OutputArea img").wait_for()
+    cell.locator(".jp-OutputArea img:visible").wait_for()
     lab.page.wait_for_timeout(300)
     cell.evaluate(STOPWATCH)
-    cell.locator(".noUi-handle").press(key)
+    cell.get_by_role("slider").press(key)
     return lab.page.evaluate("window.lap")
 
 

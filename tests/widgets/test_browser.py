@@ -3,16 +3,21 @@
 The lesson is made here, by the build's own folds, so that rewording a real one breaks nothing.
 """
 
+import itertools
 import os
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 from playwright.sync_api import expect
 
+from calib_helpers import brier
+from calib_helpers.datasets import load_yes_no
 from calib_helpers.display import show_responses
 from calib_helpers.tokens import Responses
+from calib_helpers.widgets import calibrate_yourself
 from tools.lab import Lab, jupyter_lab
 from tools.lessons import folds
 
@@ -165,6 +170,29 @@ def test_untrusted_and_in_the_dark_tokens_are_shaded_and_keep_their_confidence(l
     )
     assert len(gaps) == 80 and all(0 <= gap < 5 for gap in gaps)
     photograph(lab, "untrusted")
+
+
+def test_the_learner_and_the_model_are_scored_as_the_package_would(lab):
+    rows = load_yes_no("flan-t5-base", "dev").head(12).assign(question="<b>$1</b>")
+    says_yes, sure = np.arange(12) % 3 > 0, np.resize([0.55, 0.7, 0.85, 0.99], 12)
+    tab = lab.page.context.browser.new_page()
+    tab.set_content(calibrate_yourself(rows, model="<i>")._repr_mimebundle_()[0]["text/html"])
+    for is_new, yes, confidence in zip(~rows.context.duplicated(), says_yes, sure, strict=True):
+        if is_new:
+            tab.get_by_role("button", name="ask me").dispatch_event("click")
+        assert tab.locator(".question").inner_text() == "<b>$1</b>"
+        name = f"{'Yes' if yes else 'No'} {confidence:.0%} sure"
+        tab.get_by_role("button", name=name).dispatch_event("click")
+    for figure, p in ((".you", np.where(says_yes, sure, 1 - sure)), (".model", rows.p)):
+        score = f"{np.sum((p > 0.5) == rows.label)} right, Brier score {brier(rows.label, p):.3f}"
+        assert score in tab.locator(figure).inner_text()
+    assert tab.locator(".model b").inner_text() == "<i>"
+
+    right = np.array(list(itertools.product([0, 1], repeat=12)))  # every way that luck can fall
+    scores, chances = np.mean((sure - right) ** 2, 1), np.where(right, sure, 1 - sure).prod(1)
+    low, high = np.quantile(scores, [0.025, 0.975], weights=chances, method="inverted_cdf")
+    assert f"from {low:.3f} to {high:.3f}" in tab.locator(".luck").inner_text()
+    tab.close()
 
 
 def test_under_a_memory_limit_the_oldest_kernels_close_and_can_come_back(
