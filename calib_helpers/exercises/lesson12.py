@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from calib_helpers.datasets import sample_path, simulate_yes_no
-from calib_helpers.exercises.answers import probabilities
-from calib_helpers.exercises.marking import Exercise, Goal, Problem, some
+from calib_helpers.exercises.marking import Exercise, Goal, Problem, score_goal, some
 from calib_helpers.metrics import brier
 from calib_helpers.readers import read_logprobs
 
@@ -39,12 +38,8 @@ def moderation_log(n_rows: int, seed: int) -> pd.DataFrame:
 def judge_moderation(answer: Any) -> list[Goal]:
     new = moderation_log(2000, 1210)
     best = brier(new.label, new.groupby(LOGGED).label.transform("mean"))
-    advice = (
-        "Work out three rows by hand. What is the rating a confidence in, and on which rows was "
-        "the model right? Then ask whether it needs a fix."
-    )
-    score = brier(new.label, probabilities(answer, len(new)))
-    return [Goal("The Brier score on the new posts", score, round(best + 0.012, 3), advice=advice)]
+    name = "The Brier score on the new posts"
+    return [score_goal(name, brier, new.label, answer, at_most=round(best + 0.012, 3))]
 
 
 EXERCISES: dict[str, Exercise | Problem] = {

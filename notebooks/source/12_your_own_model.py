@@ -1,9 +1,28 @@
 # %% [markdown]
 # # 12 · Your own model
 #
-# It is Monday. A colleague has marked 800 of your model's answers in a spreadsheet, and wants to know whether its confidence can be trusted. The file begins like this.
+# So far the models have been ours. For yours, the whole course comes down to three commands in a terminal.
+#
+# ```
+# calib record questions.jsonl --server http://localhost:8080/v1 --model NAME --output replies.jsonl
+# calib report replies.jsonl --save fix.json
+# calib apply fix.json new_replies.jsonl --output calibrated.csv
+# ```
+#
+# The first asks your model some questions whose answers you know. The second says whether its probabilities can be trusted, and saves a fix. The third uses that fix on new answers. They take a minute to type. The skill is in reading what they tell you, and in noticing when it cannot be right. So we will take each step slowly, in Python, on a small model that answers questions about customers' messages.
+#
+# **You will learn to**
+#
+# - turn a server's replies, or a spreadsheet, into probabilities and labels;
+# - read a report, one question at a time;
+# - save the fix, and apply it to new answers.
+#
+# **Time:** {time}. **Needs:** lessons [02](02_reliability.ipynb) and [04](04_platt.ipynb), for reliability diagrams, log loss and Platt scaling. You need no server, since we bring the replies. To go straight to your own file, choose *Run → Run All Cells* and scroll to "Now yours".
 
 # %%
+import json
+
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from IPython.display import display
@@ -11,27 +30,63 @@ from IPython.display import display
 from calib_helpers import log_loss, paired_bootstrap
 from calib_helpers.datasets import load_yes_no, sample_path, simulate_yes_no
 from calib_helpers.exercises import check, problem_data
-from calib_helpers.plots import plot_intervals, use_style
+from calib_helpers.plots import plot_intervals, plot_reliability, use_style
 from calib_helpers.widgets import explore, slider, upload_button
 
 use_style()
+
+# %% [markdown]
+# ## Record: from a reply to a probability
+#
+# `calib record` reads a file with one question on each line. The `label` is the true answer.
+
+# %%
+dev = load_yes_no("smollm2-1.7b", "dev")
+print(dev[["id", "context", "question", "label"]].iloc[0].to_json())
+
+# %% [markdown]
+# It sends each question to your server, and asks for **log-probabilities** with the reply: the log of the probability of each token that was written, and of its closest rivals. Here are the likeliest first tokens in a real reply to that question, from llama.cpp's server.
+
+# %%
+replies = sample_path("llama_server.jsonl")
+first = json.loads(replies.read_text(encoding="utf-8").splitlines()[0])
+rivals = first["response"]["completion_probabilities"][0]["top_logprobs"]
+mass = pd.Series({rival["token"]: np.exp(rival["logprob"]) for rival in rivals})
+mass.head(4).round(3).to_dict()
+
+# %% [markdown]
+# Some of the probability, or *mass*, goes to replies that begin in another way. P(yes) is the mass on every spelling of yes, over that on yes and no together.
+
+# %%
+word = mass.index.str.strip().str.lower()
+by_hand = mass[word == "yes"].sum() / mass[word.isin(["yes", "no"])].sum()
+print(f"P(yes) = {by_hand:.3f}")
+
+# %% [markdown]
+# `read_logprobs` does that for every reply. `calib record` keeps the labels beside the replies. These were saved without them, so we name a second file, which is matched up by id.
+
+# %%
+from calib_helpers.readers import read_logprobs
+
+served = read_logprobs(replies, sample_path("labels.csv"), quiet=True)
+served[["id", "response", "p", "label"]].head(3).round(3)
+
+# %% tags=["claims"]
+assert np.isclose(served.p.iloc[0], by_hand) and first["id"] == dev.id.iloc[0]
+
+# %% [markdown]
+# Those last two columns are all that calibration needs: `p`, the model's probability of yes, and `label`, which is 1 if the truth is yes. [The manual](../docs/servers.md) says how to start each kind of server.
+#
+# ## Or start from a spreadsheet
+#
+# Often the asking has been done already. It is Monday, and a colleague hands you 800 of the model's answers, each marked right or wrong. The answers are real, and we have dressed them as such files come: a title, semicolons and decimal commas. (They did not come through that server, so the numbers differ. "Going further" says why.)
+
+# %%
 path = sample_path("answers.csv")
 print(*path.read_text(encoding="utf-8").splitlines()[:7], sep="\n")
 
 # %% [markdown]
-# The answers are real, from smollm2-1.7b, and we have dressed them as such files come: a title, semicolons, decimal commas, and no column called P(yes). Should you leave this model alone, scale it, fit each kind of question apart, or ask it something else?
-#
-# **You will learn to**
-#
-# - read a file of answers, and check that it was read rightly;
-# - get a verdict, and know what it rests on;
-# - save the fix, and apply it to new answers.
-#
-# **Time:** {time}. **Needs:** nothing, if you are in a hurry. The main terms are recalled as they come, and the rest are in the [glossary](../docs/glossary.md). To go straight to your own file, choose *Run → Run All Cells* and scroll to "Now yours". If all you have is an API, "Going further" starts from its replies.
-#
-# ## Read it, and check the reading
-#
-# Calibration needs two columns: `p`, the model's probability of yes, and `label`, which is 1 if the truth is yes. This file has neither, but both are hiding in it.
+# There is no `p` here, and no `label`, but both are hiding in it. "Confidence" in this file means how sure the model is of *the answer that it gave*.
 #
 # | Answer | Confidence | Correct | So P(yes) is | and the truth is |
 # |---|---|---|---|---|
@@ -97,78 +152,135 @@ assert (middle.Answer, middle.Correct, round(middle.p, 4), middle.label) == ("No
 # %% [markdown]
 # No model says no while it gives yes 90%, row after row. So the reader stops, and names the option that settles it: with `meaning="confidence"` we get the same table as before. It can catch only what the rows contradict. If every mark in the file were reversed, it would describe a very bad model, and nothing but your eye would know better.
 #
-# ## The verdict
+# ## Report: three questions
+#
+# `diagnose` is the second command. Its report is a long page, so before we look at it whole, we will ask it three questions.
 
 # %%
 from calib_helpers.report import diagnose
 
 report = diagnose(answers)
-report
-
-# %% tags=["claims"]
 found = report.to_dict()
-assert report.recommendation == "per_kind" and found["no_signal"] == ["arithmetic", "dates"]
-assert found["ece"] > found["ece_noise_floor"] and report.kinds.auroc_high["arithmetic"] < 0.5
-assert report.fixes.high["Platt"] < 0 < report.fixes.high["temperature"]
 
 # %% [markdown]
-# That is the whole course on one page. Brackets give the range that luck leaves open (a *confidence interval*; the luck is *sampling error*), and *held-out* rows are ones that the fit never saw.
+# ### Is anything wrong?
 #
-# - **As given** (lesson 02). The *ECE* is the average gap between the probability given and the share that came true. Luck alone leaves some gap, the *noise floor*, and ours is well above it.
-# - **The fixes** (03, 04 and 11). *Log loss* and the *Brier score* punish probabilities far from the truth, so lower is better. A *temperature*, which softens or sharpens all probabilities alike, does nothing here. *Platt scaling* can also shift them toward yes or no, and helps. *Isotonic regression*, a free-form curve, adds nothing to that. A Platt fit for each kind helps most.
-# - **Lean and signal** (10). The *lean*, or *calibration-in-the-large*, is the mean P(yes) minus the share of yeses. *AUROC* measures signal, or *discrimination*: how well the scores rank true yeses above true noes. On arithmetic and dates they do not, and on arithmetic they are even slightly backwards. A fix can make the model admit that it does not know. To get those answers *right*, change the question, as lesson 11 does. The *ceiling* is the most accuracy that any one push toward yes or no could reach.
-# - **The warning** says that the fit turns the arithmetic scores round. When you see it, check that no labels are reversed. Ours are not, so take it as no signal. The saved fix does keep the reversal, which may not last, so act on none of that kind's answers.
-#
-# ## How it chooses
-#
-# Each fix is scored by **cross-validation**. The scenarios are dealt into five piles, or *folds*, and each pile is scored by a fit to the other four. The tempting next step is to take the fix with the lowest loss. Let us try that on twenty **simulated** models that are perfectly calibrated, where the right answer is to do nothing. Guess how many it will "fix".
+# If the probabilities are honest, then of the rows given about 0.7, about 70% are really yes. The dots should lie on the diagonal.
+
+# %% tags=["drawing"] alt="A reliability diagram of the 800 answers. Most dots lie below the diagonal."
+plot_reliability(answers.label, answers.p, title="Yes comes true less often than the model says")
+plt.show()
+
+# %% [markdown]
+# The average gap between the dots and the diagonal is the **ECE**. It is never 0, even for an honest model, because each dot rests on a limited number of rows. So the report also gives the **noise floor**: an ECE that an honest model would exceed only one time in twenty, with this many rows.
 
 # %%
-trials = [diagnose(simulate_yes_no(400, random_state=seed)) for seed in range(20)]
-lowest = pd.Series([trial.fixes.log_loss.iloc[:-1].idxmin() for trial in trials])
-advised = pd.Series([trial.recommendation for trial in trials])
-print("lowest loss:", lowest.value_counts().to_dict())
-print("recommended:", advised.value_counts().to_dict())
+print(f"ECE {found['ece']:.3f}, noise floor {found['ece_noise_floor']:.3f}")
 
 # %% tags=["claims"]
-assert (lowest != "raw").sum() >= 3 and (advised != "leave_alone").sum() <= 1
-
-# %% [markdown] tags=["reveal"]
-# The lowest loss would have "fixed" {=(lowest != "raw").sum():} healthy models out of twenty, and the report fixes {=(advised != "leave_alone").sum():}.
+assert found["ece"] > 1.5 * found["ece_noise_floor"]
+assert answers.p.mean() > answers.label.mean() + 0.1
 
 # %% [markdown]
-# With so many fixes on trial, one is often ahead by a hair. So `diagnose` keeps the simplest fix unless another clearly beats it, as lesson 04 did, but more strictly. From the most flexible fix down, it tests on all the rows whether each extra freedom (a fit for each kind, isotonic's bends, Platt's shift, a temperature) gains more than luck would, or is *statistically significant*. Each test raises a false alarm about once in 200, so a fix whose 95% interval only just clears 0 may still be refused.
+# Ours is well above the floor, so the gap is more than luck. Something is wrong.
 #
-# ### Try it: how many labels did we need?
+# ### Which fix helps?
 #
-# The slider diagnoses only the first rows of our file. **How many labels does it take to get a verdict? Does it change after that?**
+# The report tries four fixes.
+#
+# | Fix | What it can do |
+# |---|---|
+# | temperature | make every probability less sure, or every one more sure |
+# | Platt | that, and also shift them all toward yes or toward no |
+# | isotonic | bend the probabilities into any rising curve |
+# | per-kind Platt | give each kind of question a Platt fit of its own |
+#
+# It scores them by log loss, where lower is better, and only on **held-out** rows: ones that the fit has not seen. Each line below is a 95% interval, the range that luck leaves open. A fix clearly helps if its whole line lies left of 0.
 
-
-# %% alt="Intervals for the change in log loss under each fix. With 800 labels, per-kind Platt is clearly the furthest left of zero."
-def draw_evidence(ax, n_labels):
-    partial = diagnose(answers[:n_labels])
-    title = f"The verdict on {n_labels} labels: {partial.recommendation!r}"
-    plot_intervals(partial.fixes[1:-1], xlabel="Change in log loss", title=title, ax=ax)
-    ax.set_xlim(-0.3, 0.3)
-
-
-SIZES = [50, 100, 150, 200, 300, 400, 600, 800]
-explore(draw_evidence, n_labels=slider(SIZES, start=800, label="Labels"))
+# %% tags=["drawing"] alt="Intervals for the change in log loss under each fix. The temperature's covers zero. Per-kind Platt is the furthest left."
+plot_intervals(
+    report.fixes.loc[["temperature", "Platt", "isotonic", "per-kind Platt"]],
+    xlabel="Change in log loss on held-out rows",
+    title="A fit for each kind helps most",
+)
+plt.show()
 
 # %% tags=["claims"]
-by_size = pd.Series({n: diagnose(answers[:n]).recommendation for n in SIZES})
-assert by_size[50] == "too_few_labels"
-first_fix = by_size[by_size != "too_few_labels"].index[0]
-assert first_fix <= 200 and (by_size.loc[first_fix:] == "per_kind").all()
+fixes = report.fixes
+assert report.recommendation == "per_kind"
+assert fixes.high["Platt"] < 0 < fixes.high["temperature"]
+assert fixes.change["isotonic"] > fixes.change["Platt"] - 0.005
+assert fixes.high["per-kind Platt"] < fixes.change["Platt"]
+
+# %% [markdown]
+# A temperature does nothing. The diagram told us why: this model says yes too readily, and that needs a shift. Platt has one, and helps. Isotonic's extra freedom adds nothing to that. A fit for each kind is clearly better again, so that is the recommendation.
+#
+# ### What can no fix do?
+#
+# A fix changes the numbers. It cannot tell apart two questions that the model scores alike. So the report asks, for each kind, whether the model knows anything at all. Pick one true yes and one true no at random: how often does the yes have the higher `p`? That share is the **AUROC**. At 1 the model sorts them perfectly, and at 0.5 it does no better than a coin.
+
+# %%
+report.kinds[["auroc", "auroc_low", "auroc_high"]].round(2)
+
+# %% tags=["claims"]
+assert found["no_signal"] == ["arithmetic", "dates"]
+assert report.kinds.auroc_high["arithmetic"] < 0.5 < report.kinds.auroc_high["dates"]
+assert report.kinds.auroc_low["dates"] < 0.5 and (report.kinds.auroc[["fact", "tone"]] > 0.9).all()
+
+# %% [markdown]
+# The last two columns are the ends of the interval. On facts and tone the model knows a great deal. On dates it is a coin: there is **no signal**, and the best that a fix can do is to say so, with a probability near a half. To get those answers *right*, you must change the question or the model, as lesson 11 does.
+#
+# On arithmetic it is even a little worse than a coin. When you see that, first check that the labels are not reversed. Ours are not, so take it as no signal, and act on none of those answers.
+#
+# ### The whole page
+#
+# Now you can read the report itself. It opens with the recommendation, and then gives its evidence. Look for our three questions in it.
+
+# %%
+report
+
+# %% [markdown]
+# It uses a few more words than we have. The **lean** is the mean P(yes) minus the share of true yeses, so a positive lean is our "yes too readily". The rest are in the [glossary](../docs/glossary.md), and you can decide without them.
+#
+# ### Try it: would you have noticed?
+#
+# Our model's faults are large. Here is a **simulated** model whose fault you choose: its logits are multiplied by a *stretch*, so 1 is honest and 2 is far too sure. The title is the report's recommendation. **With 400 labels, how large must the fault be before the report finds it? And what does "leave alone" prove?**
+
+# %%
+STRETCHES, SIZES = [1, 1.2, 1.5, 2], [100, 400, 3200]
+
+
+def simulated(stretch, n_labels):
+    return simulate_yes_no(3200, stretch=stretch, random_state=0)[:n_labels]
+
+
+# %% tags=["drawing"] alt="A reliability diagram of a simulated model, whose title is the report's recommendation."
+def draw_verdict(ax, stretch, n_labels):
+    rows = simulated(stretch, n_labels)
+    verdict = diagnose(rows).recommendation.replace("_", " ")
+    plot_reliability(rows.label, rows.p, title=f"The report says: {verdict}", ax=ax)
+
+
+explore(
+    draw_verdict,
+    stretch=slider(STRETCHES, start=1.2, label="Stretch"),
+    n_labels=slider(SIZES, start=400, label="Labels"),
+)
+
+# %% tags=["claims"]
+verdicts = {n: [diagnose(simulated(s, n)).recommendation for s in STRETCHES] for n in SIZES}
+assert verdicts[100] == ["too_few_labels"] * 3 + ["temperature"]
+assert verdicts[400] == ["leave_alone"] * 2 + ["temperature"] * 2
+assert verdicts[3200] == ["leave_alone"] + ["temperature"] * 3
 
 # %% [markdown]
 # <details><summary>What you should find</summary>
 #
-# With 50 labels it says that there are too few to tell, which is not the same as a clean bill of health. From {=first_fix:} on it asks for a fit per kind, and more labels narrow the lines without changing the advice. This model's faults are large. A subtler one needs more.
+# On these rows, 400 labels find a stretch of 1.5 and miss one of 1.2, which takes thousands. With 100, only the grossest fault shows, and otherwise the report says that it cannot tell. Other rows would move these limits a little. So "leave alone" does not prove that a model is honest. It says that any fault is too small for this many labels to see.
 #
 # </details>
 #
-# ## Save it, and use it
+# ## Apply: save the fix, and use it
 #
 # `report.calibrator` is the recommended fix, refitted on all the rows. Save it with a note, because it is good for one model and one prompt only. The file is plain JSON. (We put ours in a temporary folder.)
 
@@ -189,7 +301,7 @@ with tempfile.TemporaryDirectory() as folder:
 # %%
 new = read_table(sample_path("new_answers.csv"), reading=calibrator.reading, quiet=True)
 new["calibrated"] = calibrator.predict(new)
-new[["Question", "kind", "p", "calibrated"]].head(5).round(2)
+new[["Question", "p", "calibrated"]].head(5).round(2)
 
 # %% [markdown]
 # We happen to know the truth of these, so we can see whether the log loss fell as the report expected.
@@ -209,12 +321,7 @@ assert delivered.low < expected.high < (delivered.low + delivered.high) / 2 and 
 # %% [markdown]
 # The gain is real, and smaller than expected. It even lies outside the report's interval, which is for the average over a great many new answers. A batch of 500 has luck of its own, and the two intervals overlap.
 #
-# The same steps work in a terminal, where `--html` writes the page that you saw above. `apply` uses the saved reading unasked, and hands back your whole table with the calibrated column added.
-#
-# ```
-# calib report answers.csv --html report.html --save support_bot.json --note "model and prompt"
-# calib apply support_bot.json new_answers.csv --output calibrated.csv
-# ```
+# That was the third command. `calib apply` uses the saved reading unasked, and hands back your whole table with the column `calibrated` added. Give `calib report` the option `--html report.html`, and it also writes the page that you saw above, to send to your colleague.
 #
 # ## Problem: the moderator's log
 #
@@ -282,22 +389,25 @@ my_p_remove = unreviewed.rating.map((~reviewed.overturned).groupby(reviewed.rati
 # - **Drawn at random from real use.** Not the complaints, the escalations, or a set balanced to half yes.
 # - **New to the model**, and not the examples that you tuned the prompt on.
 # - **Marked blind**, by someone who could not see the model's confidence.
-# - **A few hundred rows**, with at least a few dozen of the rarer answer. For a fit per kind, a hundred or more of each kind.
+# - **A few hundred rows**, with at least a few dozen of the rarer answer. A kind that is to get a fit of its own needs a few hundred too; under about a hundred, let it share the pooled fit.
 # - **The model, prompt and settings that you will deploy.**
 #
 # > **On a public Binder, upload nothing confidential.** It is someone else's computer. Install the course on your own instead, where nothing leaves it.
 #
-# Upload your answers, as a table or as a server's replies, in a file of up to 10 MB. If the labels are in a file of their own, upload that too. Then run the cell below the buttons.
+# Upload your answers, as a table or as a server's replies, in a file of up to 10 MB. For a larger one, paste its path into the box. If the labels are in a file of their own, give that next. Then run the cell below the buttons.
+#
+# Your files outlast *Run All Cells*. **Restarting the kernel empties both buttons**, and you will need to give them again.
 
 # %%
-my_answers, my_labels = upload_button("Answers"), upload_button("Labels")
+my_answers = upload_button("Answers")
+my_labels = upload_button("Labels", goes_with=my_answers)
 display(my_answers, my_labels)
 
 
 # %%
 def report_on(file, **options):
     if file is None:
-        return print("No file yet. Upload one, or type its path in place of my_answers.path.")
+        return print("No file yet. Give one above, and run this cell again.")
     try:
         mine = read_table(file, **options)
         if "label" in mine:
@@ -307,7 +417,7 @@ def report_on(file, **options):
         print(error)
 
 
-my_report = report_on(my_answers.path, labels=my_labels.path)  # or "C:/work/mine.xlsx"
+my_report = report_on(my_answers.path, labels=my_labels.path)
 my_report
 
 # %% [markdown]
@@ -315,6 +425,7 @@ my_report
 #
 # ## Summary
 #
+# - Record, report, apply. Ask of a report whether anything is wrong, which fix helps, and where there is no signal.
 # - Check how your file was read before you believe anything computed from it, and read new files the same way.
 # - Prefer the simplest fix that the evidence supports. "Too few labels" is an answer too.
 # - Where there is no signal, no calibrator will help. Change the question.
@@ -348,42 +459,33 @@ my_report
 #
 # ## Going further
 #
-# ### From a server's log-probabilities
+# ### How the report chooses
 #
-# If your model is behind an API, you have no table yet. Ask for **log-probabilities** with each response: the log of the probability of each *token* (a word, or a piece of one) that was written, and of its closest rivals. Here is the start of a real reply from llama.cpp's server.
+# To find held-out rows, the report uses **cross-validation**. The scenarios are dealt into five piles, or *folds*, and each pile is scored by a fit to the other four. The tempting next step is to take the fix with the lowest loss. Let us try that on twenty **simulated** models that are perfectly calibrated, where the right answer is to do nothing. Guess how many it will "fix".
 
 # %%
-import json
-
-replies = sample_path("llama_server.jsonl")
-first = json.loads(replies.read_text(encoding="utf-8").splitlines()[0])
-rivals = first["response"]["completion_probabilities"][0]["top_logprobs"]
-mass = pd.Series({rival["token"]: np.exp(rival["logprob"]) for rival in rivals})
-mass.head(4).round(3).to_dict()
-
-# %% [markdown]
-# P(yes) is the total probability, or *mass*, on every spelling of yes, over that on yes and no together. `read_logprobs` works that out for each reply, and joins it to your labels by id.
-
-# %%
-from calib_helpers.readers import read_logprobs
-
-word = mass.index.str.strip().str.lower()
-print(f"by hand: {mass[word == 'yes'].sum() / mass[word.isin(['yes', 'no'])].sum():.4f}\n")
-served = read_logprobs(replies, sample_path("labels.csv"))
+trials = [diagnose(simulate_yes_no(400, random_state=seed)) for seed in range(20)]
+lowest = pd.Series([trial.fixes.log_loss.iloc[:-1].idxmin() for trial in trials])
+advised = pd.Series([trial.recommendation for trial in trials])
+print("lowest loss:", lowest.value_counts().to_dict())
+print("recommended:", advised.value_counts().to_dict())
 
 # %% tags=["claims"]
-assert np.isclose(
-    served.p.iloc[0], mass[word == "yes"].sum() / mass[word.isin(["yes", "no"])].sum()
-)
+assert (lowest != "raw").sum() >= 3 and (advised != "leave_alone").sum() <= 1
+
+# %% [markdown] tags=["reveal"]
+# The lowest loss would have "fixed" {=(lowest != "raw").sum():} healthy models out of twenty, and the report fixes {=(advised != "leave_alone").sum():}.
 
 # %% [markdown]
-# That is the same sort of table as before, ready for `diagnose` or for any figure in the course.
+# With so many fixes on trial, one is often ahead by a hair. So `diagnose` keeps the simplest fix unless another clearly beats it, as lesson 04 did, but more strictly. Each extra freedom must gain more than luck would, or be *statistically significant*. The test is set to raise a false alarm about once in 200, so a fix whose 95% interval only just clears 0 may still be refused.
 #
-# Here the answer was the first token. A model that reasons may write "Is it yes? Wait..." and then answer no, and the odds at that first "yes" say nothing about its verdict. So the reader finds the answer in the final message, and only then looks up its token. A reply with no clear answer is left out, and the cause is listed.
+# ### When a server does not list both answers
+#
+# A server lists only its top few tokens, so a very sure model may leave one answer off the list.
 #
 # ### Exercise 2
 #
-# A server lists only its top few tokens. Suppose that it lists `Yes` at 0.90 and `Maybe` at 0.02, and no spelling of no. Any number of such spellings may be hiding below the list. What is the *lowest* that P(yes) could be? (The reader reports this figure, and flags the row as a bound.)
+# Suppose that the list has `Yes` at 0.90 and `Maybe` at 0.02, and no spelling of no. Any number of such spellings may be hiding below the list. What is the *lowest* that P(yes) could be? (The reader reports this figure, and flags the row as a bound.)
 
 # %% tags=["exercise"]
 my_bound = ...
@@ -414,30 +516,12 @@ my_lean = served.p.mean() - served.label.mean()
 my_lean = served.p.mean()
 
 # %% [markdown]
-# ### Asking each server
-#
-# End the prompt with "Answer Yes or No.", and add these to the request.
-#
-# | Server | Add |
-# |---|---|
-# | OpenAI chat or Batch, vLLM, Ollama | `"logprobs": true, "top_logprobs": 20` |
-# | OpenAI Responses | `"include": ["message.output_text.logprobs"], "top_logprobs": 20` |
-# | OpenAI completions | `"logprobs": 5` |
-# | llama.cpp | `"n_probs": 20` |
-# | Gemini | `"generationConfig": {"responseLogprobs": true, "logprobs": 5}` |
-#
-# Not every hosted model offers them. Leave `top_p` at 1, since some servers report the probabilities after cutting off the unlikely tokens. Save each reply on a line of its own, as `{"id": "q1", "response": ...}`. OpenAI's Batch output can be read as it comes. This sample of it was **written from the specification**, with our recorded numbers inside and one failed request.
-
-# %%
-batch = read_logprobs(sample_path("openai_batch.jsonl"), sample_path("labels.csv"))
-
-# %% [markdown]
 # ### The same model is not the same model
 #
 # Our llama.cpp server ran smollm2-1.7b, and we have our own recording of that model on the same questions. They ought to agree.
 
 # %%
-exact = load_yes_no("smollm2-1.7b", "dev").set_index("id").p[served.id].to_numpy()
+exact = dev.set_index("id").p[served.id].to_numpy()
 moved, flipped = abs(served.p - exact).mean(), ((served.p > 0.5) != (exact > 0.5)).mean()
 print(f"P(yes) moves by {moved:.2f} on average, and {flipped:.0%} of the answers change")
 
@@ -447,18 +531,12 @@ assert flipped > 0.1 and np.corrcoef(served.p, exact)[0, 1] > 0.7
 # %% [markdown]
 # Three things had changed, and none raised an error. We had *quantised* the weights, rounding them to about four bits as is usual for serving. The server left out the model's default system prompt. And converting the model lost a setting that tells it where each token stands. So fit the calibrator on what you serve.
 #
-# ### A local model, and written answers
+# ### Other kinds of answer
 #
-# For a Hugging Face model on your own computer, `calib record` does the asking. It needs [torch](../docs/recording.md). Give it one JSON object per line, with a `question` and a `label`.
-#
-# ```
-# calib record questions.jsonl --model google/flan-t5-base --output mine.jsonl.gz
-# calib report mine.jsonl.gz
-# ```
-#
-# `calib report` also reads the file that lm-evaluation-harness writes with `--log_samples`, for a multiple-choice task.
-#
-# For written answers from an API, `calib report --meaning confidence` judges their mean token confidence. If you have done lessons 06 to 09, `read_responses` gives you their `Responses`. With token confidences alone you can fit response Platt, `XiResponseScaling`, and the `platt` base with its extension, FPS. The rest of the 52 need token logits, hidden states or embeddings, which `calib record --generate` keeps.
+# - **Several options.** Give `calib record` the option `--options A,B,C,D`. If your replies are JSON, `calib report --field team` names the key that holds the answer.
+# - **A model that reasons first.** Give it room, with `--text 500`. It may write "Is it yes? Wait..." and then answer no, so the reader finds the verdict first, and only then looks up its token.
+# - **Written answers.** `calib report --meaning confidence` judges their mean token probability, and `read_responses` gives you the `Responses` of lessons 06 to 09. [The manual](../docs/servers.md#which-ξ-calibrators-work) says which calibrators can work from a server's replies.
+# - **No server.** Without `--server`, `calib record` runs a Hugging Face model [on your own computer](../docs/recording.md).
 #
 # ## Read next
 #
@@ -467,7 +545,7 @@ assert flipped > 0.1 and np.corrcoef(served.p, exact)[0, 1] > 0.7
 #
 # ## Sources
 #
-# - [Reading your own files](../docs/your-files.md) and [the report](../docs/report.md) are the reference, with the limits and the error rates.
+# - [A model on a server](../docs/servers.md), [reading your own files](../docs/your-files.md) and [the report](../docs/report.md) are the reference, with the limits and the error rates.
 # - The samples are our own recordings. Their [data card](../calib_helpers/datasets/data/samples.md) says how each was made.
 #
 # Next: [13 · Ask again](13_ask_again.ipynb)

@@ -21,15 +21,43 @@ MINE = simulate_yes_no(300, stretch=3)[["p", "label"]].to_csv(index=False).encod
 REPORT = "Recommendation"
 
 
+def choose(button, name, content=b"p,label\n0.25,no"):
+    file = {"name": name, "content": memoryview(content), "type": "", "size": len(content)}
+    button._button.value = [file | {"last_modified": datetime.now()}]
+
+
 def test_a_file_belongs_to_its_button_and_a_title_finds_that_again():
     button = upload_button("Mine")
     assert button.path is None
-    file = {"name": "C:\\work\\<b>.csv", "content": memoryview(b"p,label\n0.25,no")}
-    button._button.value = [file | {"type": "", "size": 15, "last_modified": datetime.now()}]
+    choose(button, "C:\\work\\<b>.csv")
     assert (button.path.name, read_table(button.path).p.tolist()) == ("<b>.csv", [0.25])
-    assert "<b>" not in button._status.value
+    assert "<b>" not in button._status.value and "until the kernel restarts" in button._status.value
     assert upload_button("Mine").path == button.path
-    assert upload_button("Other").path is upload_button().path is None
+    assert upload_button("Other").path is None
+
+
+def test_labels_may_come_first_and_leave_with_their_answers():
+    answers = upload_button("First")
+    labels = upload_button("Second", goes_with=answers)
+    choose(labels, "labels.csv")
+    choose(answers, "old.csv")
+    assert labels.path.name == "labels.csv"
+    choose(answers, "new.csv")
+    assert labels.path is None and "labels.csv went with the last file" in labels._status.value
+
+
+@pytest.mark.parametrize("typed", ["mine.csv", "notebooks/mine.csv", ' "{folder}/mine.csv"'])
+def test_a_typed_path_is_found_and_its_file_is_never_deleted(tmp_path, monkeypatch, typed):
+    (folder := tmp_path / "notebooks").mkdir()
+    (folder / "mine.csv").write_bytes(MINE)
+    monkeypatch.chdir(folder)
+    button = upload_button(typed)
+    button._typed.value = typed.format(folder=folder)
+    assert button.path == folder / "mine.csv"
+    choose(button, "mine.csv")
+    assert len(read_table(button.path)) == 1 and (folder / "mine.csv").read_bytes() == MINE
+    button._typed.value = "missing.csv"
+    assert button.path is None and "no file missing.csv" in button._status.value
 
 
 @pytest.fixture(scope="module")
@@ -77,6 +105,15 @@ def test_a_file_over_the_limit_is_refused_and_the_button_lives(lesson):
     upload(lesson, "big.csv", MINE.ljust(11 * 10**6), status="is over 10 MB")
     assert REPORT not in result(lesson)
     photograph(lesson, "too_large")
+    # Copy Path gives a path from the folder where Jupyter was started.
+    save = "([path, model]) => jupyterapp.serviceManager.contents.save(path, model)"
+    model = {"type": "file", "format": "text", "content": MINE.decode()}
+    lesson.page.evaluate(save, ["notebooks/dragged.csv", model])
+    box = button(lesson, "Answers").get_by_role("textbox")
+    box.fill("notebooks/dragged.csv")
+    box.press("Enter")
+    expect(button(lesson, "Answers")).to_contain_text("Using")
+    assert "300 rows of dragged.csv" in result(lesson)
     upload(lesson, "at_the_limit.csv", MINE.ljust(10**7))
     assert "300 rows of at_the_limit.csv" in result(lesson)
 
@@ -92,6 +129,8 @@ def test_a_servers_replies_are_asked_for_their_labels(lesson):
     photograph(lesson, "no_labels")
     upload(lesson, "labels.csv", sample_path("labels.csv").read_bytes(), title="Labels")
     assert "Joined to labels.csv" in (shown := result(lesson)) and REPORT in shown
-    button(lesson, "Labels").get_by_text("Remove").click()
-    expect(button(lesson, "Labels")).to_contain_text("No file")
+    upload(lesson, "no_ids.csv", MINE)
+    assert "300 rows of no_ids.csv" in (shown := result(lesson)) and REPORT in shown
+    button(lesson, "Answers").get_by_text("Remove").click()
+    expect(button(lesson, "Answers")).to_contain_text("No file")
     assert REPORT not in result(lesson)
