@@ -502,7 +502,7 @@ assert (gaps[:4] > 0).all() and abs(gaps[4]) < 0.005 and gaps[5] < 0
 assert learning["Platt"][1] < learning["isotonic"][2]
 
 # %% [markdown]
-# Platt scaling does better with 60 labels, at {=learning["Platt"][1]:.3f}, than the staircase with 125, at {=learning["isotonic"][2]:.3f}. The staircase draws level at about 500, and is ahead with all of dev. So this model's fault is not quite a straight line, but it takes many labels to follow the bend.
+# Platt scaling does better with 60 labels, at {=learning["Platt"][1]:.3f}, than the staircase with 125, at {=learning["isotonic"][2]:.3f}. The staircase catches up by 500, and is a little ahead with all of dev. If this model's fault has a bend, it takes many labels to follow it.
 #
 # ### The same in scikit-learn
 #
