@@ -34,7 +34,7 @@ def customer(n_rows: int, is_bent: bool, seed: int) -> pd.DataFrame:
 
 
 def judge_service(repair: Callable[..., Any]) -> list[Goal]:
-    def measure(n_labels: int, is_bent: bool, seed: int) -> tuple[float, float, float]:
+    def measure(n_labels: int, is_bent: bool, seed: int) -> tuple[Any, Any, Any]:
         """Return the excess log loss, the offset left, and how far the repair is from a line."""
         labelled, new = customer(n_labels, is_bent, seed), customer(4000, is_bent, seed + 100)
         p = probabilities(repair(labelled[COLUMNS], new.p), len(new))
