@@ -68,7 +68,14 @@ def _among_options(cells: Cells, reading: Reading) -> Answers:
     if len(cells.frame) * len(reading.options) > MOST_SHARES:
         raise ValueError(f"The limit is {MOST_SHARES:,} options in all the rows together.")
     logs = _logs(np.column_stack([_in_range(cells, n, reading) for n in reading.prob]), reading)
-    if n_short := np.isnan(logs).any(axis=1).sum():
+    n_blank = np.isnan(logs).sum(axis=1)
+    if n_blank.any() and reading.scale != "logit":
+        # Where whole rows add up to 1, a blank that stands for more than the least is a lost value.
+        rest, least = 1 - np.nansum(np.exp(logs), axis=1), np.exp(np.fmin.reduce(logs, axis=1))
+        if not n_blank.all() and (rest[n_blank == 0] < 0.02).mean() > 0.95:
+            is_lost = (n_blank > 0) & (rest > n_blank * least + 0.05)
+            cells.reject(is_lost, "a likely option has no probability")
+    if n_short := np.count_nonzero(n_blank[cells.is_usable()]):
         cells.notes.append(
             f"{n_short:,} row(s) leave an option blank. It has no share in p, and a fix takes it "
             "to be less likely than those that are listed."

@@ -8,6 +8,7 @@ import lzma
 import re
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -23,7 +24,8 @@ MOST_ROWS, MOST_COLUMNS, MOST_CELLS = 1_000_000, 2_000, 30_000_000
 DAMAGED = (BadZipFile, gzip.BadGzipFile, EOFError, lzma.LZMAError, zlib.error)
 # Between JSON values: white space, and the framing of a saved stream of server-sent events.
 _BETWEEN = re.compile(r"(?:\s+|data:|\[DONE\]|(?:event)?:[^\n]*)*")
-_OPENING = re.compile(r"\[|\{\s*\n")
+_OPENING = re.compile(r"\{\s*\n")
+_NEXT_ITEM = re.compile(r"\s*,?\s*(\])?")
 
 
 @dataclass
@@ -49,7 +51,7 @@ def open_file(source: FilePath) -> File:
     decoded = UnicodeDammit(_unpacked(path) or b"\n", user_encodings=["utf-8", "windows-1252"])
     start, encoding = (decoded.unicode_markup or "")[:999], decoded.original_encoding or "utf-8"
     is_known = encoding.startswith(("utf-8", "utf-16", "windows-1252"))
-    if decoded.contains_replacement_characters or not is_known or "\0" in start:
+    if decoded.contains_replacement_characters or not is_known or start.count("\0") > 9:
         raise ValueError(f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. Use UTF-8.")
     if start.startswith('{"format": "calib-') and ".gz" in suffixes:
         return File(path)  # a recording, which has a reader of its own
@@ -106,22 +108,24 @@ def _json_records(path: Path, lines: IO[str]) -> Records:
     with lines:
         text, decoder = lines.read(), json.JSONDecoder()
     row, line, start, end = 0, 1, 0, 0
-    is_one_document = path.suffix.lower() == ".json"
     while (gap := _BETWEEN.match(text, end)) and gap.end() < len(text):
         line, start = line + text.count("\n", start, gap.end()), gap.end()
-        may_span_lines = is_one_document or _OPENING.match(text, start)
         try:
-            if may_span_lines:
+            if text[start] == "[":  # an item at a time, since all together may not fit in memory
+                end = start + 1
+                while (gap := _NEXT_ITEM.match(text, end)) and not gap[1]:
+                    row, (item, end) = row + 1, decoder.raw_decode(text, gap.end())
+                    yield row, item
+                end = text.index("]", end) + 1
+                continue
+            if path.suffix.lower() == ".json" or _OPENING.match(text, start):
                 value, end = decoder.raw_decode(text, start)
             else:
                 end = text.find("\n", start) + 1 or len(text)
-                value = json.loads(text[start:end].rstrip().removesuffix(","))
+                value = None
+                with suppress(ValueError, RecursionError):
+                    value = json.loads(text[start:end].rstrip().removesuffix(","))
         except (ValueError, RecursionError) as error:
-            if may_span_lines:
-                raise ValueError(f"{path.name} is not valid JSON. {error}.") from None
-            value = None
-        items = value if isinstance(value, list) else [value]
-        check_shape(len(items))
-        for item in items:
-            row = row + 1 if items is value else max(row + 1, line)
-            yield row, item
+            raise ValueError(f"{path.name} is not valid JSON. {error}.") from None
+        row = max(row + 1, line)
+        yield row, value

@@ -21,7 +21,7 @@ _MEASURE = rf"(?:log[\W_]?prob|{'|'.join(usual.MEASURES)}|score|z)s?"
 def guess_table(cells: Cells, request: Request) -> Reading:
     """Return a whole reading that agrees with what is known, or ask for an option."""
     known = _with_saved(cells, request, is_table=True)
-    reading = _find_prob(cells, _find_roles(cells, known))
+    reading = _find_prob(cells, find_roles(cells, known))
     is_afresh = request.saved.event is not None
     reading = replace(reading, scale=reading.scale or _find_scale(cells, reading, is_afresh))
     if reading.options:
@@ -37,7 +37,7 @@ def guess_table(cells: Cells, request: Request) -> Reading:
     is_other_text = not known.answer and not is_yes_no(cells, reading.answer, reading)
     if reading.meaning == "p_yes" and is_other_text:  # such as the answer that a judge was shown
         reading = replace(reading, answer=None)
-    return _one_column_of_labels(cells, reading, request)
+    return one_column_of_labels(cells, reading, request)
 
 
 def guess_replies(cells: Cells, request: Request) -> Reading:
@@ -45,9 +45,9 @@ def guess_replies(cells: Cells, request: Request) -> Reading:
     known = _with_saved(cells, request, is_table=False)
     is_confidence = known.meaning == "confidence" if known.meaning else known.event == "right"
     meaning, event = ("confidence", "right") if is_confidence or known.options else ("p_yes", "yes")
-    reading = _find_roles(cells, replace(known, meaning=meaning, event=event, answer=NONE))
+    reading = find_roles(cells, replace(known, meaning=meaning, event=event, answer=NONE))
     if request.labels_are == "ignored":
-        return _one_column_of_labels(cells, reading, request)
+        return one_column_of_labels(cells, reading, request)
     if event == "right" and not reading.options:
         return replace(reading, label=None, correct=reading.correct or _as_marks(cells, reading))
     if request.labels is not None and not (reading.label or reading.correct):
@@ -55,7 +55,7 @@ def guess_replies(cells: Cells, request: Request) -> Reading:
             "No column of the labels is named as the true answer, or as correct. Give "
             f"{option('label')}. {cells.listing()}"
         )
-    return _one_column_of_labels(cells, reading, request)
+    return one_column_of_labels(cells, reading, request)
 
 
 def _as_marks(cells: Cells, reading: Reading) -> str | None:
@@ -73,7 +73,7 @@ def _as_marks(cells: Cells, reading: Reading) -> str | None:
     return reading.label
 
 
-def _one_column_of_labels(cells: Cells, reading: Reading, request: Request) -> Reading:
+def one_column_of_labels(cells: Cells, reading: Reading, request: Request) -> Reading:
     """Of the true answer and a mark, keep the true answer if it can be used: it says more."""
     if request.labels_are == "ignored":
         return replace(reading, label=None, correct=None)
@@ -132,7 +132,7 @@ def _misfit(cells: Cells, saved: Reading, given: Reading) -> str:
     return ""
 
 
-def _find_roles(cells: Cells, known: Reading) -> Reading:
+def find_roles(cells: Cells, known: Reading) -> Reading:
     """Fill in the columns of the answer, the labels and the groups, and the word for no."""
     answer = cells.find("answer", known.answer)
     label = None if known.correct else cells.find("label", known.label)
@@ -146,7 +146,7 @@ def _find_roles(cells: Cells, known: Reading) -> Reading:
         label, correct = None, label
     # A column that is waiting to be filled in holds no labels.
     label, correct = (n if n and len(cells.counts(n)) else None for n in (label, correct))
-    reading = find_groups(cells, replace(known, answer=answer, label=label, correct=correct))
+    reading = _find_groups(cells, replace(known, answer=answer, label=label, correct=correct))
     if reading.positive is None or reading.negative is not None:
         return reading
     positive = plain_name(reading.positive)
@@ -155,7 +155,7 @@ def _find_roles(cells: Cells, known: Reading) -> Reading:
     return replace(reading, negative=others[0] if others else None)
 
 
-def find_groups(cells: Cells, reading: Reading) -> Reading:
+def _find_groups(cells: Cells, reading: Reading) -> Reading:
     """Fill in the kind and the scenario. Rows that repeat a question are one scenario."""
     scenario = cells.find("scenario", reading.scenario)
     if scenario is None and reading.scenario != NONE:
@@ -349,7 +349,8 @@ def _find_scale(cells: Cells, reading: Reading, is_afresh: bool) -> str:
         return "logprob"
     if re.search("logit|logodds", key) or "z" in (key, _split(name)[0]):
         return "logit"
-    few, says_percent = min(len(values) // 10, cells.strays), re.search("percent|pct", key)
+    few = min(len(values) // 10, cells.strays * len(reading.prob))
+    says_percent = re.search("percent|pct", key)
 
     def count(low: float, high: float) -> int:
         return int(np.sum((values > low + ROUNDING) & (values <= high)))

@@ -61,12 +61,12 @@ def read_answers(rows: Cells | Replies, request: Request) -> tuple[Answers, Cell
     answers = apply.with_truth(cells, reading, said, request)
     check(cells, reading, answers)
     if is_ours:
-        first, n_skipped = table.first_reading(cells, answers)
+        answers = table.as_first_read(cells, answers)
         chosen = {name: getattr(reading, name) for name in request.given.given}
-        answers = replace(answers, reading=replace(first or reading, **chosen), n_skipped=n_skipped)
+        answers = replace(answers, reading=replace(answers.reading or reading, **chosen))
     answers = answers[cells.is_usable()]
-    account, n_skipped = table.account(cells, reading, answers, request), len(cells.problems)
-    n_skipped += answers.n_skipped
+    account = table.account(cells, reading, answers, request)
+    n_skipped = answers.n_skipped + len(cells.problems)
     return replace(answers, n_skipped=n_skipped, account=account, note=note), cells
 
 

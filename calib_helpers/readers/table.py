@@ -4,7 +4,7 @@ import json
 import re
 import textwrap
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Any
 
 import numpy as np
@@ -16,12 +16,12 @@ from calib_helpers._validation import as_column, as_groups, as_probabilities, la
 from calib_helpers.readers.answers import Answers
 from calib_helpers.readers.apply import places, what_was_said
 from calib_helpers.readers.cells import KNOWN, ROLES, Cells, set_aside
-from calib_helpers.readers.guess import find_groups, is_logit_of
-from calib_helpers.readers.reading import EVENTS, Reading, Request
+from calib_helpers.readers.guess import find_roles, is_logit_of, one_column_of_labels
+from calib_helpers.readers.reading import EVENTS, NONE, Reading, Request
 
 # These are columns, because concat and merge drop .attrs.
 EVENT, READING, SAID, TRUE_OPTION = "p_event", "p_reading", "p_said", "p_true_option"
-RESULTS = r"row|p|calibrated(_.*)?|accepted|best"  # the columns that calib apply adds
+RESULT = re.compile(r"p|calibrated(_.*)?|accepted|best")  # the columns that calib apply adds
 MOST_ROWS_LISTED = 8
 
 
@@ -83,28 +83,23 @@ def as_answers(table: Answers | pd.DataFrame, event: str = "yes") -> Answers:
         raise ValueError('Pass a table with the column "p", such as read_table returns.')
     p = as_probabilities(as_column(table["p"], "p"), "p")
     cells = Cells("the table", table.reset_index(drop=True).rename(columns=str).assign(p=p))
-    said = what_was_said(cells, as_already_read(cells, Reading(event=event)))
+    said = what_was_said(cells, _as_already_read(cells, event))
     answers = replace(said, p=p, note=note_of(table))
     if "label" in table and (known := table["label"].notna().to_numpy()).any():
         answers.label[known] = labelled_scores(table["label"][known], p[known], "label", "p")[0]
-    if answers.log_p is not None and TRUE_OPTION in table:
-        truth = places(cells, TRUE_OPTION, answers.options)
-        if np.array_equal(truth == answers.answer, answers.label):
-            answers = replace(answers, truth=truth)
     if "kind" in table:
         spellings, codes = as_groups(table["kind"], "kind", len(p))
         kinds, merged = np.unique(np.array([*map(plain_name, spellings)], object), False, True)
         answers = replace(answers, kind=merged[codes], kinds=tuple(kinds))
     if "scenario" in table:
         answers = replace(answers, scenario=as_groups(table["scenario"], "scenario", len(p))[1])
-    reading, n_skipped = first_reading(cells, answers)
-    account = table.attrs.get("account", "") if reading else ""
-    return replace(answers, reading=reading, n_skipped=n_skipped, account=account)
+    answers = as_first_read(cells, answers)
+    return replace(answers, account=table.attrs.get("account", "") if answers.reading else "")
 
 
-def as_already_read(cells: Cells, given: Reading) -> Reading:
+def _as_already_read(cells: Cells, event: str) -> Reading:
     """Return the reading of a reader's own table, perhaps joined to others or saved."""
-    frame, event = cells.frame, _event_of(cells.frame, given.event or "yes")
+    frame, event = cells.frame, _event_of(cells.frame, event)
     has_z = "z" in frame and is_logit_of(cells, ["z"], ["p"], within=1e-7)
     reading = Reading(
         prob=("z" if has_z else "p",),
@@ -135,45 +130,31 @@ def read_again(cells: Cells, request: Request) -> Reading:
             f"This table was made by a reader, so {option(min(fixed))} comes too late. Give it "
             "when the file is first read."
         )
-    reading = as_already_read(cells, Reading())
-    label = cells.find("label", given.label or ("label" if "label" in cells.frame else None))
-    if given.correct:
-        reading = replace(reading, correct=cells.find("correct", given.correct))
-    elif reading.event == "yes" or label != "label":
-        reading = replace(reading, label=label)
-    elif reading.options and (places(cells, TRUE_OPTION, reading.options) >= 0).all():
-        reading = replace(reading, label=TRUE_OPTION)
-    else:
-        reading = replace(reading, correct=label)
-    if request.labels_are == "ignored":
-        reading = replace(reading, label=None, correct=None)
-    own = {role: role for role in ("kind", "scenario") if role in cells.frame}
-    kind, scenario = given.kind or own.get("kind"), given.scenario or own.get("scenario")
-    return find_groups(cells, replace(reading, kind=kind, scenario=scenario))
+    own = {role: role for role in ("label", "kind", "scenario") if role in cells.frame}
+    own |= {role: getattr(given, role) for role in given.given}
+    reading = replace(_as_already_read(cells, "yes"), **own)
+    reading = find_roles(cells, replace(reading, answer=reading.answer or NONE))
+    if reading.event == "right" and reading.label == "label":  # ours, so already a mark
+        reading = replace(reading, label=None, correct="label")
+    return one_column_of_labels(cells, reading, request)
 
 
 def without_results(cells: Cells, request: Request) -> None:
     """If ``calib apply`` wrote these cells, make them again the table that it was given."""
     names = list(cells.frame.columns)
-    is_in_order = names[0] == "row" and ("p", "calibrated") in pairwise(names)
-    is_rearranged = {"p", "p_input", "calibrated"} <= {*names} and EVENT not in names
-    added = [name for name in names if re.fullmatch(RESULTS, name) and not name.endswith("_input")]
-    asked = {name.removesuffix("_input") for name in request.given.columns()}
-    if not (is_in_order or is_rearranged) or (asked & {*added} and request.given.prob != ("p",)):
+    if names[0] == "row" and ("p", "calibrated") in pairwise(names):
+        added = ["row", *takewhile(RESULT.fullmatch, names[names.index("p") :])]
+    elif {"p", "p_input", "calibrated"} <= {*names} and EVENT not in names:  # rearranged since
+        added = ["p", "calibrated"]
+    else:
         return
-    if request.given.prob == ("p",):
-        if "p_input" in names:
-            raise ValueError(
-                f"calib apply wrote this 'p'. For your own, give {option('prob', 'p_input')}."
-            )
-        return
-    has_own = any(
-        name in cells.frame for name in (*request.given.prob, *request.saved.prob) if name != "p"
-    )
-    if not (
-        has_own or "best" in names or "p_input" in names or len(cells.named(ROLES["prob"])) > 1
-    ):
-        added.remove("p")  # as from a server's replies: no other column holds the scores
+    if request.given.prob == ("p",) and "p_input" in names:
+        raise ValueError(f"calib apply wrote 'p'. For your own, give {option('prob', 'p_input')}.")
+    if {name.removesuffix("_input") for name in request.given.columns()} & {*added}:
+        return  # the user means the columns as they stand
+    scores = {*request.given.prob, *request.saved.prob, *cells.named(ROLES["prob"])}
+    if {*names} & {*scores, "p_input", "best"} == {"p"}:
+        added.remove("p")  # as after a server's replies, no other column holds the scores
     if "row" in added:
         cells.found["row"] = cells.frame["row"].to_numpy()
     frame = cells.frame.drop(columns=added).rename(columns={f"{n}_input": n for n in added})
@@ -181,20 +162,23 @@ def without_results(cells: Cells, request: Request) -> None:
     cells.notes.append(f"calib apply wrote it, so its columns {added[:6]} are not read.")
 
 
-def first_reading(cells: Cells, answers: Answers) -> tuple[Reading | None, int]:
-    """Return how a table's file was read, if its rows still agree, and how many were left out."""
+def as_first_read(cells: Cells, answers: Answers) -> Answers:
+    """Give a reader's table back its true options and its first reading, if the rows agree."""
     frame = cells.frame
+    if answers.log_p is not None and TRUE_OPTION in frame:
+        truth = places(cells, TRUE_OPTION, answers.options)
+        if np.array_equal(truth == answers.answer, answers.label):
+            answers = replace(answers, truth=truth)
     origins = [json.loads(text) for text in frame.get(READING, pd.Series()).dropna().unique()]
     if not origins:
-        return None, frame.attrs.get("n_skipped", 0)
+        return replace(answers, n_skipped=frame.attrs.get("n_skipped", 0))
+    answers = replace(answers, n_skipped=sum(origin.get("n_skipped", 0) for origin in origins))
     reading, *others = {Reading.from_json(origin) for origin in origins}
-    is_sound = not others and reading.event == answers.event
+    prob = tuple(f"{name}_input" if f"{name}_input" in frame else name for name in reading.prob)
     # A server's replies have no column of scores, so their reading claims nothing about one.
-    if is_sound and reading.prob:
-        renamed = {name: f"{name}_input" for name in reading.prob if f"{name}_input" in frame}
-        as_found = replace(reading, prob=tuple(renamed.get(name, name) for name in reading.prob))
-        is_sound = _agrees(cells, as_found, answers.p)
-    return reading if is_sound else None, sum(origin["n_skipped"] for origin in origins)
+    is_stale = prob and not _agrees(cells, replace(reading, prob=prob), answers.p)
+    is_sound = not (others or is_stale) and reading.event == answers.event
+    return replace(answers, reading=reading) if is_sound else answers
 
 
 def _agrees(cells: Cells, reading: Reading, p: Any) -> bool:

@@ -164,7 +164,8 @@ def diagnose(
         names = np.array(answers.kinds or ["all"], dtype=object)[answers.kind]
         kinds = lean_table(y, p, kind=names, scenario=scenario)
     options, figures = _options(answers), _figures(answers, n_bins, rng)
-    ceiling = best_bias(y, p, random_state=rng) if answers.event == "yes" else None
+    follows_p_yes = answers.event == "yes" and "per_answer" not in fixes.methods_for(answers)
+    ceiling = best_bias(y, p, random_state=rng) if follows_p_yes else None
     threshold = find_threshold(answers, fix, float(precision), rng) if precision else None
     calibrator = Calibrator(
         **asdict(fix),
@@ -311,7 +312,7 @@ def _faults(
     favoured = str(leans.idxmax()) if len(leans) else None
     limit = logit_limit(answers.z)
     rounding_loss = log_loss(y, p) - log_loss(y, expit(np.clip(answers.z, -limit, limit)))
-    signal = _signal(kinds, answers)
+    signal = ([], [], []) if method == "per_answer" else _signal(kinds, answers)  # of p alone
     return Faults(confidence, lean, favoured, is_backwards, example, rounding_loss, *signal)
 
 

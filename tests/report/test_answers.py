@@ -42,6 +42,7 @@ def test_an_unsure_answer_is_not_the_opposite_answer():
     )
     found = report.to_dict()
     assert (found["accuracy"], found["direction"]) == (is_right.mean(), "underconfident")
+    assert "weak" not in repr(report) and found["ceiling"] is None
     out = applied(report.calibrator, "answer,confidence\nyes,0.01\nyes,0.15\nno,0.95\n")
     assert out.accepted.tolist() == [False, False, True]
     assert out.calibrated[1:].tolist() == pytest.approx([0.57, 0.07], abs=0.1)
@@ -78,7 +79,7 @@ def test_a_blank_answer_is_never_accepted(columns, new):
 
 
 def test_applys_own_output_is_read_as_the_table_that_it_was_given(capsys):
-    rows = pd.DataFrame({"answer": SAID, "p": SURE, "label": Y})
+    rows = pd.DataFrame({"answer": SAID, "p": SURE, "label": Y, "best": "mine"})
     once = applied(diagnose(read(rows)).calibrator, rows.to_csv(index=False))
     assert main(["apply", "fix.json", "out.csv", "--output", "again.csv"]) == 0
     assert pd.read_csv("again.csv").equals(once) and once.p.to_numpy() == pytest.approx(P)

@@ -101,6 +101,14 @@ def test_an_option_outside_the_top_k_costs_no_row_and_is_not_impossible(order):
     assert report.recommendation == "temperature" and unlisted.min() > 0
 
 
+def test_a_lost_value_or_a_row_of_totals_is_left_out():
+    rows = planted("t", n_rows=30)
+    rows.loc[30] = rows.sum(numeric_only=True)
+    rows.loc[rows.p_A[:30].idxmax(), "p_A"] = None
+    table = read(rows)
+    assert len(table) == 29 and "a likely option has no probability" in table.attrs["account"]
+
+
 def test_labels_that_could_count_from_0_or_from_1_stop_the_run():
     shares = np.random.default_rng(0).dirichlet([3, 3, 0.1], 200)
     rows = {"probs": shares.tolist(), "label": shares[:, :2].argmax(axis=1) + 1}
@@ -128,6 +136,13 @@ def test_the_advice_on_labels_that_are_no_options_works():
 def test_an_option_that_is_never_true_still_has_its_share():
     rows = {"p_billing": [0.2, 0.5], "p_tech": [0.3, 0.4], "p_sales": [0.5, 0.1]}
     assert read(rows | {"label": ["tech", "billing"]}).label.tolist() == [0, 1]
+
+
+def test_a_readers_table_can_be_read_again_with_a_kind():
+    table = read(planted("2t + 2 on A").assign(topic=["a", "b"] * 500))
+    report = diagnose(read(table, kind="topic"))
+    assert (report.recommendation, [*report.kinds.index]) == ("per_option", ["a", "b"])
+    assert report.calibrator.reading["prob"] == NAMES
 
 
 def test_a_truth_that_is_always_the_first_option_earns_it_no_offset():
