@@ -5,6 +5,8 @@ import importlib
 import pkgutil
 from typing import Any
 
+from IPython.display import display
+
 from calib_helpers.exercises.capstone import capstone_case
 from calib_helpers.exercises.marking import Exercise, Problem
 from calib_helpers.exercises.names import protect_the_lesson
@@ -29,7 +31,9 @@ def check(exercise: str, answer: Any) -> None:
     Not attempted yet. Replace the ... with your answer and run the cell again.
     """
     if isinstance(exercise, str) and exercise in EXERCISES:
-        print(EXERCISES[exercise].mark(answer))
+        print(reply := EXERCISES[exercise].mark(answer))
+        for table in getattr(reply, "tables", []):
+            display(table)  # type: ignore[no-untyped-call]
     else:
         print(f'There is no exercise {exercise!r}. Its number goes first, as in check("01.2", f).')
 

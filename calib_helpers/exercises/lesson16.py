@@ -26,16 +26,6 @@ ALIKE = 0.98  # the share of decisions that must agree with a shortcut for it to
 
 
 @dataclass(frozen=True)
-class Bill(Goal):
-    """A goal with its account: by kind, beside doing nothing and a good solution."""
-
-    account: str = ""
-
-    def __str__(self) -> str:
-        return f"{super().__str__()}\n\n{self.account}"
-
-
-@dataclass(frozen=True)
 class Finding(Goal):
     """A goal that is met or not, with no figure to show."""
 
@@ -63,7 +53,7 @@ def judge_fix(handed_in: Any) -> list[Goal]:
     worst = table["you lost"].drop("all").idxmax()
     advice = f"You lost most on {worst}. Draw its diagram, after your fix."
     bar = round(good + BRIER_ALLOWED, 3)
-    return [Bill("Brier score", yours, at_most=bar, advice=advice, account=_text(table))]
+    return [Goal("Brier score", yours, at_most=bar, advice=advice, table=table)]
 
 
 def judge_change(handed_in: Any) -> list[Goal]:
@@ -82,9 +72,8 @@ def judge_decisions(handed_in: Any) -> list[Goal]:
     says_yes = decisions(answer, len(solved.case.later), yes="refund") == 1
     table = cost_table(solved, says_yes)
     yours, bar = table["yours"]["all"], round(table["good solution"]["all"] * (1 + COST_ALLOWED), 3)
-    ending = f"What was planted: {solved.case.planted}"
-    ending = ending if yours <= bar else where_it_lost(solved, says_yes)
-    return [Bill("Cost per question", yours, at_most=bar, account=f"{_text(table)}\n\n{ending}")]
+    advice, praise = where_it_lost(solved, says_yes), f"What was planted: {solved.case.planted}"
+    return [Goal("Cost per question", yours, bar, advice=advice, praise=praise, table=table)]
 
 
 def cost_table(solved: Solved, says_yes: Decisions) -> pd.DataFrame:
@@ -107,7 +96,7 @@ def where_it_lost(solved: Solved, says_yes: Decisions) -> str:
         lines.append(f"Your decisions look like {agreement.idxmax()}.")
     elif abs(mine.mean() - good.mean()) < (mine != good).mean() / 2:
         lines.append("You also say yes to other rows than it does. Are yours in `later`'s order?")
-    return "\n".join(lines)
+    return " ".join(lines)
 
 
 def _unwrap(handed_in: Any) -> tuple[Solved, Any]:
@@ -133,10 +122,6 @@ def _by_kind(rows: pd.DataFrame, nothing: Floats, yours: Floats, good: Floats) -
     table = losses.groupby(rows.kind.to_numpy()).mean()
     table.loc["all"] = losses.mean()
     return table.assign(**{"you lost": table["yours"] - table["good solution"]})
-
-
-def _text(table: pd.DataFrame) -> str:
-    return (table.round(3) + 0).to_string(float_format="{:.3f}".format)
 
 
 EXERCISES = {

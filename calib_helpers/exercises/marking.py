@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from calib_helpers._validation import Floats, Integers, caught_warnings
@@ -137,7 +138,7 @@ def _rounds(got: Floats, want: Floats, fewest: int) -> bool:
 
 @dataclass(frozen=True)
 class Goal:
-    """One thing that an answer achieved, and the bar for it. ``advice`` is shown on a miss."""
+    """One thing that an answer achieved, and its bar. A miss gets ``advice``, a pass ``praise``."""
 
     name: str
     value: float
@@ -145,6 +146,8 @@ class Goal:
     at_least: float = -math.inf
     advice: str = ""
     digits: int = 3
+    praise: str = ""
+    table: pd.DataFrame | None = None
 
     @property
     def is_met(self) -> bool:
@@ -158,8 +161,14 @@ class Goal:
         is_narrow = any(abs(self.value - bar) < 10**-self.digits for bar in bars.values())
         digits = self.digits + 2 * (is_narrow and not self.is_met)
         goal = " and ".join(f"{words} {bar:.{digits}f}" for words, bar in bars.items())
-        advice = "" if self.is_met else self.advice
+        advice = self.praise if self.is_met else self.advice
         return f"{self.name}: {self.value:.{digits}f} (the goal is {goal}). {advice}".strip()
+
+
+class Reply(str):
+    """The feedback on a problem, with any tables that its goals show beneath the words."""
+
+    tables: list[pd.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -181,7 +190,9 @@ class Problem:
     def _mark(self, answer: Any) -> str:
         goals = self.judge(answer)
         verdict = RIGHT if all(goal.is_met for goal in goals) else NOT_YET
-        return "\n".join([verdict, *map(str, goals)])
+        reply = Reply("\n".join([verdict, *map(str, goals)]))
+        reply.tables = [goal.table.round(3) + 0 for goal in goals if goal.table is not None]
+        return reply
 
 
 def score_goal(

@@ -87,7 +87,7 @@ def my_confidence(logprobs):
 #
 # ### Try it: pad the answer
 #
-# Here is a **simulated** response, with a bar for each token. One token decides the answer, and the model gives it 0.2. The slider adds routine tokens, each at 0.98. **How many does it take before this response scores 0.9? And is it ever level with one whose deciding token has 0.8?**
+# Here is a **simulated** response, with a bar for each token. One token decides the answer, and the model gives it 0.2. The slider adds routine tokens, each at 0.98. **How many does it take before this response scores 0.9? Does it ever catch a surer one, whose deciding token has 0.8?**
 
 
 # %% tags=["drawing"] alt="A bar for each token of a response: one deciding token at 0.2, and four routine ones at 0.98. A line marks their mean, 0.82, just under the 0.94 that a deciding token of 0.8 would give."
@@ -102,7 +102,7 @@ def draw_padding(ax, n_routine):
     ax.hlines(mean, -1, 21, color=COLORS["raw"])
     ax.hlines(if_surer, -1, 21, color=COLORS["right"], linestyle="--")
     ax.text(21.3, mean, f"mean {mean:.2f}", va="top")
-    ax.text(21.3, if_surer, f"or, from 0.8: {if_surer:.2f}", va="bottom", color=COLORS["right"])
+    ax.text(21.3, if_surer, f"surer one {if_surer:.2f}", va="bottom", color=COLORS["right"])
     ax.set(xlim=(-1, 29), ylim=(0, 1.08), ylabel="Token's confidence")
     ax.set(xticks=[], xlabel=f"The deciding token, and then {n_routine} routine ones")
     ax.set_title("Simulated: routine tokens drag the mean up to their own level")

@@ -131,7 +131,7 @@ assert test.z.min() + min(OFFSETS) > -4.9 and test.z.max() + max(OFFSETS) < 4.9,
 # %% [markdown]
 # <details><summary>What you should find</summary>
 #
-# Nearly. At −1.5 they are down from {=at_zero["false yes"]["arithmetic"]:} to {=pushed["false yes"]["arithmetic"]:}. But that row's two colours cover the same logits, so they cross the line together: its false noes are up from {=at_zero["false no"]["arithmetic"]:} to {=pushed["false no"]["arithmetic"]:}. And the facts, which the model could do, have gone from {=at_zero.loc["fact"].sum():} errors to {=pushed.loc["fact"].sum():}.
+# You can. At −1.5 they are down from {=at_zero["false yes"]["arithmetic"]:} to {=pushed["false yes"]["arithmetic"]:}. But that row's two colours cover the same logits, so they cross the line together: its false noes are up from {=at_zero["false no"]["arithmetic"]:} to {=pushed["false no"]["arithmetic"]:}. And the facts, which the model could do, have gone from {=at_zero.loc["fact"].sum():} errors to {=pushed.loc["fact"].sum():}.
 #
 # The best accuracy on the slider is {=reached.max():.3f}, at an offset of {=reached.idxmax():g}. With none it was {=reached[0]:.3f}.
 #
@@ -266,7 +266,7 @@ def ceilings(p):
 
 
 treated = pd.DataFrame({fault: ceilings(p) for fault, p in planted.items()}).T
-print(treated.round(2))
+treated.round(2)
 
 # %% tags=["claims"]
 steps = treated.diff(axis=1)

@@ -43,9 +43,8 @@ greedy = {"towns": towns, "problems": load_generated("gsm8k", "test")[:150]}
 DOMAIN = {"towns": "cities", "problems": "gsm8k"}
 answers = {task: greedy[task].table.set_index("id") for task in greedy}
 for task, responses in greedy.items():
-    print(
-        f"{task:8} {responses.table.correct.mean():.0%} right, {responses.lengths.mean():.0f} tokens long"
-    )
+    accuracy, length = responses.table.correct.mean(), responses.lengths.mean()
+    print(f"{task:8} {accuracy:.0%} right, {length:.0f} tokens long")
 
 # %% [markdown]
 # ## Four ways to a confidence

@@ -77,7 +77,7 @@ print(f"{llama_dev.token.mean():.0%} sure, and right {llama_dev.correct.mean():.
 print(f"over 99% sure of {np.mean(llama_dev.token > 0.99):.0%} of its answers")
 
 # %% [markdown]
-# That looks like plain overconfidence. But the models wrote a paragraph of reasoning first, often with its conclusion, and only then the answer. After "so this is true", a 99.99% on the token `True` may mean only "I will repeat what I just said". Any doubt was spent in the paragraph.
+# That looks like plain overconfidence. But the models wrote a paragraph of reasoning first, often with its conclusion, and only then the answer. After "so this is true", a 99.99% on the token `True` may mean only "I will repeat what I just said". Its doubt may have been spent in the paragraph.
 #
 # Whatever the cause, a temperature may mend it. Guess how large a $T$ it needs.
 
@@ -163,11 +163,12 @@ print(f"to {signal.max():.2f} ({signal.idxmax()})")
 
 # %% tags=["claims"]
 assert 0.55 < signal.min() < signal.max() < 0.75 and signal.idxmax() == "Claude 3.7 Sonnet"
-missed_by_all = boolq.groupby("question_id").correct.max().loc[lambda best: best == 0].index
+tries = boolq.groupby("question_id").correct.agg(["size", "sum"])
+missed_by_all = tries.query("size >= 10 and sum == 0").index
 share_of_errors = gpt_boolq.query("correct == 0").question_id.isin(missed_by_all).mean()
 
 # %% [markdown]
-# That is better than a coin's 0.5, and far from 1. But do not blame the models for all of it. BoolQ's questions were written about passages, which GPT-4o, at least, was not shown. And {=len(missed_by_all):} of them were missed by every model that answered, which makes up {=share_of_errors:.0%} of GPT-4o's errors. When everyone is wrong, suspect the question or its label.
+# That is better than a coin's 0.5, and far from 1. But do not blame the models for all of it. BoolQ's questions were written about passages, which GPT-4o, at least, was not shown. And {=len(missed_by_all):} of them were missed by all ten or eleven models that answered, which is {=share_of_errors:.0%} of GPT-4o's errors. When everyone is wrong, suspect the question or its label.
 #
 # ### Exercise 1
 #

@@ -8,7 +8,7 @@ import pytest
 
 from calib_helpers import PerKindScaling, PlattScaling, cost_threshold, shift_base_rate, sigmoid
 from calib_helpers._validation import caught_warnings
-from calib_helpers.exercises import EXERCISES, capstone_case
+from calib_helpers.exercises import EXERCISES, capstone_case, check
 from calib_helpers.exercises.answers import NOT_ATTEMPTED, NOT_YET, RIGHT
 from calib_helpers.exercises.capstone import solved_case
 from tools.lessons.build import NOTEBOOKS, tag_of
@@ -117,6 +117,13 @@ def test_a_seed_that_is_no_whole_number_is_refused(seed):
 )
 def test_feedback(number, answer, feedback):
     assert feedback in EXERCISES[number].mark(capstone_case(1).hand_in(*answer))
+
+
+def test_the_bill_is_shown_as_a_table(monkeypatch, capsys):
+    shown, solved = [], solved_case(1)
+    monkeypatch.setattr("calib_helpers.exercises.display", shown.append)
+    check("16.4", solved.case.hand_in(solved.good_decisions))
+    assert shown[0].loc["all", "you lost"] == 0 and "you lost" not in capsys.readouterr().out
 
 
 def test_decisions_in_another_order_are_told_so():

@@ -85,6 +85,7 @@ def _judge(solved: Solved, answers: dict[str, Any]) -> tuple[dict[str, Any], str
             "blank" if said == NOT_ATTEMPTED else "pass" if said.startswith(RIGHT) else "miss"
         )
         feedback.append(f"{step.upper()}\n{'Blank.' if said == NOT_ATTEMPTED else said}\n")
+        feedback += [f"{table.to_string()}\n" for table in getattr(said, "tables", [])]
     with suppress(Unmarkable):  # the feedback says why
         says_yes = decisions(answers.get("decisions"), len(solved.case.later)) == 1
         marks |= dict(cost_table(solved, says_yes).loc["all"].rename({"yours": "cost"}))
