@@ -22,6 +22,7 @@ MODULES += (".plots", ".display", ".widgets", ".exercises")
 # Objects that public functions return, and that users never construct.
 RETURNED = {".report": ("diagnosis.Report", "calibrator.Calibrator", "check.DriftCheck")}
 CARDS = "calib_helpers/datasets/data"
+FRONT = "./index.md"
 TEACHING = ["docs/teaching.md", "docs/hosting.md", "docs/changing-a-lesson.md"]
 NEEDS_A_DOWNLOAD = "15"
 ANSWERS = re.compile(r"^- \*\*Answers?\b.*\n(?:\n* +\S.*\n)*", re.MULTILINE)
@@ -54,8 +55,8 @@ def gather(folder: Path, lessons: dict[str, NotebookNode]) -> None:
     }
     for path in (ROOT / "LICENSE", *(ROOT / CARDS).glob("*.md")):
         pages[path.relative_to(ROOT).as_posix()] = path.read_bytes()
-    pages = with_linked_files(pages | {"index.md": (ROOT / "README.md").read_bytes()})
-    pages["index.md"] += _contents(list(pages)).encode()
+    pages = with_linked_files(pages | {FRONT: (ROOT / "README.md").read_bytes()})
+    pages[FRONT] += _contents(list(pages)).encode()
     pages["docs/teaching.md"] = without_answers(pages["docs/teaching.md"].decode()).encode()
     pages["reference.rst"] = _reference().encode()
     for name, content in pages.items():
