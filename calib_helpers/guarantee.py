@@ -103,16 +103,15 @@ def cuts_of(y: Floats, p: Floats, scenario: Integers) -> Cuts:
     n_rows, is_wrong, scenario = last + 1.0, y[order] == 0, scenario[order]
     n_wrong = np.cumsum(is_wrong)[last]
     # If a scenario is right or wrong as a whole, rows come in lumps of Σ size² / Σ size (Kish).
-    lump = _running_squares(scenario)[1:][last] / n_rows
+    sizes = _sizes_so_far(scenario)
+    lump = np.cumsum(2 * sizes - 1)[last] / n_rows
     # But the errors may lie in the large scenarios, and a cut may hold none of those by luck. So
     # their lump is measured too, as if a few more of the largest had been seen to go wrong.
-    sizes = np.unique(scenario, return_counts=True)[1]
-    unseen_rows = UNSEEN_SCENARIOS * (sizes.max() - sizes.mean())
-    rows, squares = 1 + unseen_rows, 1 + unseen_rows * sizes.max()
-    lump_of_errors = (squares + _running_squares(scenario[is_wrong])[n_wrong]) / (rows + n_wrong)
-    evidence, if_clean = (
-        n_rows / np.maximum(lump, own) for own in (lump_of_errors, squares / rows)
-    )
+    largest, excess = _largest_and_excess(sizes, last)
+    unseen = UNSEEN_SCENARIOS * excess
+    squares = np.cumsum(np.append(1 + unseen * largest, 2 * _sizes_so_far(scenario[is_wrong]) - 1))
+    evidence = n_rows / np.maximum(lump, squares[n_wrong] / (1 + unseen + n_wrong))
+    if_clean = n_rows / np.maximum(lump, squares[0] / (1 + unseen))
     return Cuts(p[order][last], n_rows, (n_rows - n_wrong) / n_rows, evidence, if_clean)
 
 
@@ -133,12 +132,23 @@ def fewest_rows(precision: float, risk: float) -> int:
     return math.ceil(math.log(risk) / math.log(precision))
 
 
-def _running_squares(scenario: Integers) -> Integers:
-    """Return the sum of the scenarios' squared sizes, among the first 0, 1, 2, ... rows."""
+def _sizes_so_far(scenario: Integers) -> Integers:
+    """Return the size that each row brings its scenario to."""
     order = np.argsort(scenario, kind="stable")
-    n_before = np.empty(len(order), dtype=np.intp)
-    n_before[order] = np.arange(len(order)) - scenario[order].searchsorted(scenario[order])
-    return np.append(0, np.cumsum(2 * n_before + 1))
+    sizes = np.empty(len(order), dtype=np.intp)
+    sizes[order] = np.arange(1, len(order) + 1) - scenario[order].searchsorted(scenario[order])
+    return sizes
+
+
+def _largest_and_excess(sizes: Integers, last: Integers) -> tuple[int, float]:
+    """Return the largest scenario's size, and how far it is above the mean.
+
+    Scenarios of one size can still be unequal among the surest rows. Luck alone does some of
+    that, so there only the excess over three times the mean counts.
+    """
+    largest, mean = np.maximum.accumulate(sizes)[last], (last + 1) / np.cumsum(sizes == 1)[last]
+    excess = np.append(largest[:-1] - 3 * mean[:-1], largest[-1] - mean[-1])
+    return largest[excess.argmax()], excess.max()
 
 
 def _order_of_tests(cuts: Cuts, precision: float, risk: float) -> dict[int, float]:

@@ -169,6 +169,8 @@ def likelihood_ratio_test(
         if np.trace(effects) > 1e-6:
             scale = np.trace(effects @ effects) / np.trace(effects)
             statistic, degrees = statistic / scale, np.trace(effects) / scale
+            # Where the rows are worth few more than the numbers fitted, luck gains more still.
+            statistic *= max(1 - len(both) * scale / len(y), 0)
     return fall, float(chdtrc(degrees, statistic))
 
 

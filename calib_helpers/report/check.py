@@ -109,56 +109,52 @@ def check_drift(calibrator: Calibrator, table: pd.DataFrame | Answers) -> DriftC
     >>> check_drift(calibrator, simulate_yes_no(1000, shift=1, random_state=1)).verdict
     'stale'
     """
-    rows, baseline, promise = calibrator.answers_in(table), calibrator.baseline, calibrator.promise
+    rows, promise = calibrator.answers_in(table), calibrator.promise
     labelled, tests = rows[rows.has_label], _tests(calibrator, rows)
     has_labels = _n_independent(labelled) >= FEWEST
-    # Each of these is the words for what the labels show, and whether they show it.
-    shown = [_on_the_fix(calibrator, labelled)] if has_labels else []
+    on_fix, fix_holds = _on_the_fix(calibrator, labelled) if has_labels else ("", False)
+    on_promise, promise_holds, on_coverage = "", True, ""
     if promise and promise.threshold is not None:
-        accepted = calibrator.accepts(rows)
-        if (judged := accepted & rows.has_label).any():
-            tests["promise"], words, is_kept = _test_promise(promise, rows[judged], len(labelled))
-            shown.append((words, is_kept))
-        else:
-            shown.append(("No accepted answer has a label, so the promise is untested.", False))
+        accepted, promise_holds = calibrator.accepts(rows), False
+        now, before = percents(float(accepted.mean()), promise.share_accepted)
+        on_coverage = f"The threshold accepts {now} of these rows, against {before} before."
+        if len(judged := rows[accepted & rows.has_label]):
+            tests["promise"], on_promise, promise_holds = _on_the_promise(
+                promise, judged, len(labelled)
+            )
 
     # Labels that bear the fix out overrule the scores, which may move far and still suit it. They
     # cannot speak for the size of a scenario, or for each of several options.
-    overruled = [*tests.keys() & {*ON_SCORES}] if has_labels and shown[0][1] else []
-    overruled += ["answers"] if overruled and rows.event == "yes" and "answers" in tests else []
-    deciding = [name for name in tests if name not in overruled]
-    failed = [
-        name
-        for name, test in tests.items()
-        if test.p_value < FALSE_ALARMS / len(deciding if name in deciding else overruled)
-    ]
-    obstacle = _obstacle(calibrator, rows, has_labels)
-    if {*failed} & {*ON_LABELS}:
-        verdict = "stale"
-    elif {*failed} & {*deciding}:
-        verdict = "moved"
+    on_scores = {*ON_SCORES, "answers"} if rows.event == "yes" else {*ON_SCORES}
+    overruled = tests.keys() & on_scores if fix_holds else set()
+    alarms = _failed(tests, tests.keys() - overruled)
+    failed, obstacle = alarms + _failed(tests, overruled), _obstacle(calibrator, rows, has_labels)
+    if alarms:
+        verdict = "stale" if {*alarms} & {*ON_LABELS} else "moved"
     elif obstacle or not has_labels:
         verdict = "unchecked" if obstacle else "unmoved"
     else:
-        verdict = "holds" if all(is_shown for _, is_shown in shown) else "unproven"
+        verdict = "holds" if fix_holds and promise_holds else "unproven"
 
-    findings = [words for words, _ in shown]
-    if {*failed} & {*ON_LABELS} - {"promise"}:
-        findings[:has_labels] = [_on_the_fault(calibrator, labelled, tests, failed)]
+    if {*failed} & {"lean", "slope", "lean_by_kind"}:
+        on_fix = _on_the_fault(calibrator, labelled, tests, failed)
     if "promise" in failed:
         promised, seen = percents(tests["promise"].before, tests["promise"].now)
-        findings[-1] = (
-            f"The promise of {promised} is broken: {seen} of the accepted answers are right."
-        )
-    if promise and promise.threshold is not None:
-        now, before = percents(float(accepted.mean()), promise.share_accepted)
-        findings[-1] += f" The threshold accepts {now} of these rows, against {before} before."
-    if baseline and (_n_independent(rows) >= FEWEST or verdict == "moved"):
-        findings.append(_on_the_inputs(tests, failed, baseline.edges))
-    if verdict in ("stale", "moved"):
-        findings.append("Label a fresh sample of this traffic, and check or fit again.")
-    notes = [obstacle] if obstacle else []
-    return DriftCheck(verdict, failed, len(rows), tests, findings, notes + _notes(calibrator, rows))
+        on_promise = f"The promise of {promised} is broken: {seen} of accepted answers are right."
+    findings = [on_fix, f"{on_promise} {on_coverage}".strip()]
+    if calibrator.baseline and verdict != "unchecked":
+        findings.append(_on_the_inputs(tests, failed, calibrator.baseline.edges))
+    findings += ["Label a fresh sample of this traffic, and check or fit again."] if alarms else []
+    findings, notes = (
+        [*filter(None, findings)],
+        [*filter(None, [obstacle, *_notes(calibrator, rows)])],
+    )
+    return DriftCheck(verdict, failed, len(rows), tests, findings, notes)
+
+
+def _failed(tests: dict[str, Change], names: set[str]) -> list[str]:
+    """Return which of these tests fail, when they share the false alarms."""
+    return [n for n in tests if n in names and tests[n].p_value < FALSE_ALARMS / len(names)]
 
 
 def _n_independent(rows: Answers) -> float:
@@ -170,19 +166,12 @@ def _tests(calibrator: Calibrator, rows: Answers) -> dict[str, Change]:
     commonest = np.argsort(-np.bincount(rows.kind))[: min(MOST_KINDS, len(rows.kinds))]
     centre, kinds = float(_logits(rows, calibrator).mean()), [rows.kinds[k] for k in commonest]
     old = calibrator.baseline or Baseline(centre, [], kinds, {})
-    tests = {
-        name: _compare(name, old.measures, parts, calibrator.n_rows)
-        for name, parts in _measure(
-            rows, calibrator, old, [*old.measures.get("answers", ())]
-        ).items()
-        if name in ON_LABELS or name in old.measures
-    }
-    largest = (
-        calibrator.promise
-        and calibrator.promise.threshold is not None
-        and calibrator.promise.largest_scenario
-    )
-    if largest and (sizes := np.bincount(rows.scenario)).max() > largest:
+    new = _measure(rows, calibrator, old, [*old.measures.get("answers", ())])
+    names = [name for name in new if name in ON_LABELS or name in old.measures]
+    tests = {name: _compare(name, old.measures, new[name], calibrator.n_rows) for name in names}
+    promise, sizes = calibrator.promise, np.bincount(rows.scenario)
+    largest = promise.largest_scenario if promise and promise.threshold is not None else None
+    if largest and sizes.max() > largest and "mean_score" in names:
         # If nothing has changed, the largest scenarios are as likely to be old as new.
         n_old, larger = old.measures["mean_score"][ALL].n_scenarios, np.arange(sum(sizes > largest))
         chance = np.prod((len(sizes) - larger) / (len(sizes) + n_old - larger))
@@ -237,7 +226,7 @@ def _on_the_fix(calibrator: Calibrator, rows: Answers) -> tuple[str, bool]:
     ), False
 
 
-def _test_promise(promise: Promise, judged: Answers, n_labels: int) -> tuple[Change, str, bool]:
+def _on_the_promise(promise: Promise, judged: Answers, n_labels: int) -> tuple[Change, str, bool]:
     """Return the test of whether it is broken, and the words for whether it is shown to hold."""
     cut, target = cuts_of(judged.right, np.zeros(len(judged)), judged.scenario), promise.precision
     seen, evidence = float(cut.precision[0]), float(cut.evidence[0])

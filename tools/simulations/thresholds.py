@@ -59,6 +59,16 @@ def errors_in_the_large(size, share):
     return world
 
 
+def a_few_are_misread(rng, n):
+    """Scenarios of ten have one sure row, which is right. In a few, all are sure and wrong."""
+    scenario = np.arange(n) // 10
+    is_misread = (rng.random(n) < 0.013)[scenario]
+    if not is_misread.any():
+        return a_few_are_misread(rng, n)
+    is_sure = is_misread | (np.arange(n) % 10 == 0)
+    return np.where(is_sure, rng.uniform(0.5, 1, n)[scenario], 0.1), is_sure & ~is_misread, scenario
+
+
 WORLDS = {
     "calibrated scores": smooth,
     "six tied scores, one a hair short": tied,
@@ -66,6 +76,7 @@ WORLDS = {
     "the very surest are 85% right": surest_are_wrong,
     "scenarios of 5": equal_scenarios,
     "of 1 or 10, the large ones worse": large_scenarios_are_worse,
+    "of 10, a few wholly sure and wrong": a_few_are_misread,
 } | {
     f"all errors in scenarios of {size}, {share:.0%} of rows": errors_in_the_large(size, share)
     for size in (2, 5, 20)

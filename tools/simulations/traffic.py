@@ -15,6 +15,7 @@ HARD = {
     "rounded to tenths": {"decimals": 1},
     "60 rows a kind": {"n_rows": 300},
     "scenarios of 5": {"sizes": {5: 1}},
+    "25 of 8": {"sizes": {8: 1}, "n_rows": 200},
     "of 1 or 20": {"sizes": UNEQUAL, "n_rows": 1000},
     "of 5, 98.7% right": ACCURATE | {"sizes": {5: 1}, "n_rows": 1000},
 }
