@@ -9,7 +9,7 @@ from tools.real_questions.cities import LEFT_OUT
 LETTERS = "ABCD"
 # These, and places with under five towns, are left out: they are no answer to "which country?".
 TERRITORIES = {"AW", "CW", "GF", "GP", "GU", "MQ", "NC", "PF", "RE", "VI", "YT"}
-INSTRUCTION = "Which of these countries is the town in? Answer with its letter alone."
+INSTRUCTION = "Answer with the letter of the right option, and nothing else."
 
 
 def neighbours() -> dict[str, list[str]]:
@@ -53,7 +53,6 @@ def rotations(towns: list[dict], split: str) -> list[dict]:
             row |= {"city": town["city"], "country": town["answer"], "rotation": rotation}
             row |= {f"country_{letter}": country for letter, country in shown.items()}
             row["label"] = next(letter for letter in shown if shown[letter] == town["answer"])
-            rows.append(
-                row | {"context": f"{INSTRUCTION}\n\n{menu}", "question": f"Town: {town['city']}"}
-            )
+            question = f"In which country is the town of {town['city']}?\n{menu}"
+            rows.append(row | {"context": INSTRUCTION, "question": question})
     return rows

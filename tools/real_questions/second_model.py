@@ -62,9 +62,9 @@ def own_answers(towns: list[dict], folder: Path) -> list[dict]:
     return [shippable(row, "response") for row in rows]
 
 
-def smaller_models_answers() -> list[dict]:
-    """Return SmolLM2-1.7B's graded answers on all 800 towns."""
-    tables = [load_generated("cities", split).table for split in ("train", "test")]
+def shipped_answers(model: str, splits: tuple[str, str]) -> list[dict]:
+    """Return a model's graded answers on the towns."""
+    tables = [load_generated("cities", split, model=model).table for split in splits]
     return [row for table in tables for row in table.to_dict("records")]
 
 
@@ -78,9 +78,10 @@ def record_and_ship(part: str, folder: Path) -> None:
     if part == "options":
         path = chosen(towns, folder)
     elif part == "judge":
-        path = judged(smaller_models_answers(), "smollm2-1.7b", folder)
+        path = judged(shipped_answers("smollm2-1.7b", ("train", "test")), "smollm2-1.7b", folder)
     else:
-        path = judged(own_answers(towns, folder)[:N_OWN_JUDGED], "smollm3-3b", folder)
+        own = shipped_answers("smollm3-3b", ("test", "train"))[:N_OWN_JUDGED]
+        path = judged(own, "smollm3-3b", folder)
     header, rows = read_recording(path)
     write_recording(DATA / path.name, header["format"], header, rows)
 
