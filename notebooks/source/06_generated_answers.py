@@ -275,7 +275,7 @@ assert 1 < baselines.ECE["response Platt"] / baselines["noise floor"]["response 
 # %% [markdown]
 # The constant has the lowest ECE while telling us nothing, so we judge by the Brier score. There response Platt leads by more than luck: the whole 95% interval, from lesson 03's bootstrap, is below 0. Its ECE is still a little above its floor. Lessons 07 and 08 try to do better, by treating some tokens differently. **{=baselines.Brier["response Platt"]:.3f} is the score to beat.**
 #
-# It says nothing about other sorts of question, though. Train and test share their templates, and some templates are much harder than others. So a method might gain here merely by recognising the template. Lesson 09 finds out how much.
+# It says nothing about other sorts of question, though. Train and test share their templates, and some templates are much harder than others. So a method might gain here merely by recognising the template. [Lesson 19](19_a_method_of_your_own.ipynb) finds out how much.
 #
 # ## Problem: the history quiz
 #
