@@ -12,16 +12,14 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import torch
-import transformers
 
 from calib_helpers import cli
-from calib_helpers._formats.generated import read_generated
 from calib_helpers._validation import caught_warnings
 from calib_helpers.datasets import load_responses
 from calib_helpers.tokens import calibrator_family, grade
-from calib_helpers.tokens.compact import ABSENT, T_RANGE, CompactLogits
+from calib_helpers.tokens.compact import ABSENT, CompactLogits
 from tools.open_questions.domains import generate
+from tools.whole_vocabulary import full_logits, worst_error_over_the_range
 
 MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 POOL, KEPT = 30, 30
@@ -35,40 +33,6 @@ def record_fresh(folder):
     options = ["--model", MODEL, "--generate", "96", "--pool", str(POOL), "--output", str(output)]
     assert cli.main(["record", str(questions), *options]) == 0
     return output
-
-
-@torch.inference_mode()
-def full_logits(path):
-    """Return every step's logits, the written tokens' ids and the candidates' ids.
-
-    This shares no code with the recorder: it is one plain forward pass over each response.
-    """
-    header, rows, _ = read_generated(path)
-    source = {"pretrained_model_name_or_path": header["model"], "revision": header["revision"]}
-    model = transformers.AutoModelForCausalLM.from_pretrained(**source, dtype=torch.float32)
-    tokenizer, logits = transformers.AutoTokenizer.from_pretrained(**source), []
-    for row in rows:
-        chat = [{"role": "user", "content": header["prompt"].format_map(row)}]
-        prompt = tokenizer.apply_chat_template(chat, add_generation_prompt=True)["input_ids"]
-        logits.append(model(torch.tensor([prompt + row["tokens"]])).logits[0, len(prompt) - 1 : -1])
-    written = np.concatenate([row["tokens"] for row in rows])
-    return torch.cat(logits), written, np.array(header["candidates"])
-
-
-def worst_error_over_the_range(responses, logits, written, candidates):
-    """Try one T and a T per step, across the range, with half the columns rescaled again."""
-    steps, worst = np.arange(len(written)), 0
-    per_step = np.random.default_rng(0).permutation(np.geomspace(*T_RANGE, len(steps)))
-    for temperature in [*np.geomspace(*T_RANGE, 11), per_step]:
-        for xi_temperature in (0.25, 0.9, 1, 1.1, 20):
-            scaled = logits / torch.tensor(temperature, dtype=torch.float32).reshape(-1, 1)
-            scaled[:, candidates[::2]] /= xi_temperature
-            exact = scaled.softmax(1)[steps, written].numpy()
-            compact = responses.confidence_at(
-                temperature, selected=responses.candidates[::2], xi_temperature=xi_temperature
-            )
-            worst = max(worst, np.abs(compact - exact).max())
-    return worst
 
 
 def uncompressed(responses, logits, written, candidates):

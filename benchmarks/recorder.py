@@ -19,7 +19,7 @@ from benchmarks.lessons import UNITS_PER_MB
 from calib_helpers.datasets import load_generated
 from calib_helpers.record.model import LanguageModel
 from calib_helpers.record.questions import TEXT_PROMPT, make_prompts
-from calib_helpers.record.settings import Budget
+from calib_helpers.record.settings import Settings
 from calib_helpers.tokens.compact import compress
 from tools.real_questions.recordings import MOST_TOKENS, TUNED
 from tools.real_questions.splits import all_questions
@@ -52,7 +52,7 @@ def with_generate(prompts):
 
 def with_recorder(prompts):
     """Return the same for the recorder, which also makes the compact record of every step."""
-    model = LanguageModel(MODEL, REVISION, Budget(device="cpu"))
+    model = LanguageModel(Settings(MODEL, REVISION, device="cpu"))
     chats = {(number, 0): [prompt] for number, prompt in enumerate(prompts)}
 
     def measure(logits, chosen, _hidden):
@@ -60,7 +60,7 @@ def with_recorder(prompts):
         return vars(compress(logits, chosen, np.arange(100))) | {"confidence": confidence}
 
     def write():
-        for (number, _), reply in model.reply(chats, CAP, measure, lambda count: None):
+        for (number, _), reply in model.reply(chats, CAP, measure):
             yield number, model.text(reply.tokens), reply.measured()["confidence"]
 
     return write

@@ -31,11 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"calib: {error}", file=sys.stderr)
         return 1
     except ModuleNotFoundError as error:
-        print(
-            f"calib: recording needs {error.name}. In a clone of the course, run: "
-            'pip install ".[record]"',
-            file=sys.stderr,
-        )
+        wanted = "openai" if error.name == "openai" else '".[record]", in a clone of the course'
+        print(f"calib: recording needs {error.name}. Run: pip install {wanted}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("calib: stopped. A recording goes on if you run it again.", file=sys.stderr)

@@ -1,3 +1,1 @@
 """The recorder behind ``calib record``. It imports torch only once it has questions to ask."""
-
-__all__: list[str] = []

@@ -8,7 +8,7 @@ import transformers
 
 from calib_helpers.record.attention import Shape, bytes_a_token, empty_cache, read
 from calib_helpers.record.pieces import Job, Piece, Tokens, in_blocks, leaves, with_ancestors
-from calib_helpers.record.settings import Budget
+from calib_helpers.record.settings import Settings
 
 # Given the jobs that each row of logits is for, return the next token of those that go on.
 Choose = Callable[[list[list[Job]], torch.Tensor], dict[Job, int]]
@@ -23,7 +23,7 @@ def together(
     prompts: dict[Job, Tokens],
     choose: Choose,
     max_tokens: int,
-    budget: Budget,
+    budget: Settings,
 ) -> Iterator[int]:
     """Yield the number of tokens read in each step. As one response ends, the next begins.
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import torch
 import transformers
+from tqdm import tqdm
 
 from calib_helpers._formats.files import Json
 from calib_helpers._formats.generated import Arrays
@@ -18,7 +19,7 @@ from calib_helpers._validation import Floats, Integers
 from calib_helpers.record.attention import share_prefixes
 from calib_helpers.record.decoding import one_by_one, together
 from calib_helpers.record.pieces import Job, Tokens
-from calib_helpers.record.settings import Budget
+from calib_helpers.record.settings import Settings
 
 # From logits, the tokens chosen and hidden states, one row each, to what is kept of each row.
 Measure = Callable[[Floats, Integers, Floats], Arrays]
@@ -44,15 +45,11 @@ class Reply:
 
 
 class LanguageModel:
-    """A causal or encoder-decoder language model. Its logits are always worked out in float32.
+    """A causal or encoder-decoder language model. Its logits are always worked out in float32."""
 
-    ``today`` is the date that a chat template is told, however long the recording takes.
-    """
-
-    def __init__(
-        self, name: str, revision: str | None, budget: Budget, today: date | None = None
-    ) -> None:
-        commit, device = resolve_commit(name, revision), choose_device(budget.device)
+    def __init__(self, settings: Settings) -> None:
+        self.settings, name = settings, settings.model
+        commit, device = resolve_commit(name, settings.revision), choose_device(settings.device)
         config = transformers.AutoConfig.from_pretrained(name, revision=commit)
         loader = (
             transformers.AutoModelForSeq2SeqLM
@@ -63,7 +60,6 @@ class LanguageModel:
         dtype = torch.float32 if device == "cpu" else "auto"
         self.model = loader.from_pretrained(name, revision=commit, dtype=dtype).to(device).eval()
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(name, revision=commit)
-        self.budget = budget
         self.description: Json = {
             "model": name,
             "revision": commit,
@@ -74,7 +70,7 @@ class LanguageModel:
             "transformers": transformers.__version__,
         }
         if "strftime_now" in str(self.tokenizer.chat_template):
-            today = today or date.today()
+            today = settings.date or date.today()  # the same, however long the recording takes
             self.tokenizer.chat_template = _dated(self.tokenizer.get_chat_template(), today)
             self.description["date"] = today.isoformat()
         self._stop = self._stop_tokens()
@@ -90,13 +86,11 @@ class LanguageModel:
         chats: dict[Job, list[str]],
         max_tokens: int,
         measure: Measure,
-        tick: Callable[[int], object],
-        *,
         seed: int | None = None,
     ) -> Iterator[tuple[Job, Reply]]:
         """Yield each reply as it is finished: greedy, or with a seed sampled at T = 1.
 
-        A chat is its turns, the user's first. ``tick`` is told how many more tokens were read.
+        A chat is its turns, the user's first.
         """
         prompts = {job: self.encode(turns, job) for job, turns in chats.items()}
         replies = {job: Reply() for job in chats}
@@ -128,12 +122,13 @@ class LanguageModel:
             hidden[:] = inputs
 
         if self._shape:
-            steps = together(self.model, self._shape, prompts, choose, max_tokens, self.budget)
+            steps = together(self.model, self._shape, prompts, choose, max_tokens, self.settings)
         else:
             steps = one_by_one(self.model, prompts, choose, max_tokens)
-        with self.model.get_output_embeddings().register_forward_pre_hook(keep_hidden):
+        hook = self.model.get_output_embeddings().register_forward_pre_hook(keep_hidden)
+        with hook, tqdm(unit=" tokens", leave=False) as bar:
             for count in steps:
-                tick(count)
+                bar.update(count)
                 yield from ((job, replies.pop(job)) for job in finished)
                 finished.clear()
 
@@ -236,11 +231,6 @@ class _PackedLinear(torch.nn.Module):  # type: ignore[misc]
         super().__init__()
         self.packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach())
         self.bias = layer.bias
-
-    @property
-    def weight(self) -> torch.Tensor:
-        """For a model that multiplies by the weights itself."""
-        return self.packed.to_dense()
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         return torch.ops.mkldnn._linear_pointwise(x, self.packed, self.bias, "none", [], "")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from calib_helpers._formats.files import Json
 from calib_helpers._kinds import as_label
-from calib_helpers.record.settings import Mode, Options
+from calib_helpers.record.settings import Settings
 
 TEXT_PROMPT = "{context}\n\n{question}"
 YES_NO_PROMPT = TEXT_PROMPT + " Answer Yes or No."
@@ -15,18 +15,18 @@ RESERVED_FIELDS = (
     "reply", "reply_tokens", "reply_logprobs", "finish_reason",
     "response", "tokens", "stated_number", "stated_words",
 )  # fmt: skip
+SERVER_FIELDS = ("asked", "custom_id", "error", "sample")
 
 
-def read_questions(path: Path, options: tuple[str, ...] = ()) -> list[Json]:
-    """Read JSON Lines, one question a line. Fields that we do not know are kept as they are.
-
-    A label is one of the ``options`` or, with none, a yes or a no.
-    """
+def read_questions(path: Path, settings: Settings) -> list[Json]:
+    """Read JSON Lines, one question a line. Fields that we do not know are kept as they are."""
+    taken = {*RESERVED_FIELDS, *(f"{x}_{each}" for x in "pz" for each in settings.options)}
+    taken.update(SERVER_FIELDS if settings.server else ["sample"] if settings.samples else [])
     questions = []
     for number, line in enumerate(path.read_text(encoding="utf-8-sig").split("\n"), start=1):
         if line.strip():
             try:
-                questions.append(_parse(line, options))
+                questions.append(_parse(line, taken, settings.options))
             except ValueError as error:
                 raise ValueError(f"{path}, line {number}: {error}") from error
     if not questions:
@@ -34,7 +34,7 @@ def read_questions(path: Path, options: tuple[str, ...] = ()) -> list[Json]:
     return questions
 
 
-def _parse(line: str, options: tuple[str, ...]) -> Json:
+def _parse(line: str, taken: set[str], options: tuple[str, ...]) -> Json:
     try:
         fields = json.loads(line)
     except json.JSONDecodeError:
@@ -44,7 +44,7 @@ def _parse(line: str, options: tuple[str, ...]) -> Json:
     question: Json = {}
     for name, value in fields.items():
         key = name.strip().lower() if name.strip().lower() in KNOWN_FIELDS else name
-        if key in RESERVED_FIELDS or key in (f"{x}_{each}" for x in "pz" for each in options):
+        if key in taken:
             raise ValueError(f"the field name {name!r} is taken by the model's output; rename it.")
         if key in question:
             raise ValueError(f"the field {key!r} is given twice.")
@@ -65,11 +65,11 @@ def _label(given: object, options: tuple[str, ...]) -> int | str:
     return label
 
 
-def default_prompt(mode: Mode) -> str:
+def default_prompt(settings: Settings) -> str:
     """Return the template to use when none is given."""
-    if not isinstance(mode, Options):
-        return TEXT_PROMPT if mode else YES_NO_PROMPT
-    names = [option.replace("{", "{{").replace("}", "}}") for option in mode.names]
+    if not settings.options:
+        return TEXT_PROMPT if settings.text or settings.generate else YES_NO_PROMPT
+    names = [option.replace("{", "{{").replace("}", "}}") for option in settings.options]
     return f"{TEXT_PROMPT}\n\nAnswer with {', '.join(names[:-1])} or {names[-1]} alone."
 
 
@@ -88,3 +88,17 @@ def make_prompts(template: str, questions: list[Json]) -> list[str]:
         ]
     except KeyError as error:
         raise ValueError(f"The prompt uses the field {error}, which a question lacks.") from error
+
+
+def by_kind(questions: list[Json], pool: int) -> list[list[int]]:
+    """Return the questions' positions kind by kind, if each kind has more than its pool."""
+    kinds: dict[str, list[int]] = {}
+    for index, question in enumerate(questions):
+        kinds.setdefault(str(question.get("kind", "all")), []).append(index)
+    for kind, members in kinds.items():
+        if len(members) <= pool:
+            raise ValueError(
+                f"The first {pool} questions of each kind are set aside as the pool, and "
+                f"{kind!r} has only {len(members)}. Add questions, or lower --pool."
+            )
+    return list(kinds.values())

@@ -1,74 +1,81 @@
-"""Record a file of questions from start to finish."""
+"""One recording, with the journal that lets it go on where it stopped if it is killed."""
 
 import hashlib
 import json
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from datetime import date
-from functools import partial
-from itertools import islice
 from pathlib import Path
 
-from calib_helpers._formats.recordings import write_recording
-from calib_helpers.record.askers import N_TRIED, ChoiceAsker, TextAsker
-from calib_helpers.record.journal import Journal
-from calib_helpers.record.questions import default_prompt, make_prompts, read_questions
-from calib_helpers.record.settings import Budget, Generation, Mode, Options, Text
+from tqdm import tqdm
+
+from calib_helpers._formats.files import Json
+from calib_helpers.record.pieces import Job
+from calib_helpers.record.questions import by_kind, default_prompt, make_prompts, read_questions
+from calib_helpers.record.settings import Settings
+
+Chats = dict[Job, list[str]]
+Rows = Iterator[tuple[Job, Json]]
 
 
-def record(
-    source: Path,
-    output: Path,
-    *,
-    model: str,
-    revision: str | None,
-    prompt: str | None,
-    mode: Mode,
-    budget: Budget,
-    today: date | None = None,
-) -> int:
-    """Ask the model every question not yet answered, and return how many the recording holds.
+class Run:
+    """The questions and their prompts. The journal has the header, then each finished row."""
 
-    With no ``mode``, it records the logits of yes and no.
-    """
-    if prompt is None:
-        prompt = default_prompt(mode)
-    if output.exists():
-        raise ValueError(f"{output} already exists. Delete it, or choose another --output.")
-    if not output.parent.is_dir():
-        raise ValueError(f"The folder {output.parent} does not exist.")
-    questions = read_questions(source, mode.names if isinstance(mode, Options) else ())
-    prompts = make_prompts(prompt, questions)
-    n_samples = mode.samples if isinstance(mode, Text) else None
-    if n_samples and any("sample" in question for question in questions):
-        raise ValueError("With --samples, the field name 'sample' is taken; rename it.")
-    if isinstance(mode, Generation):
-        mode.by_kind(questions)
-    journal = Journal(output)
-    if revision is None and journal.header.get("model") == model:
-        revision = journal.header["revision"]  # the hub may have moved on since the first half
-    if today is None and "date" in journal.header:
-        today = date.fromisoformat(journal.header["date"])
+    def __init__(self, source: Path, output: Path, settings: Settings) -> None:
+        self.output, self.journal = output, output.with_name(output.name + ".partial")
+        content = self.journal.read_bytes() if self.journal.exists() else b""
+        # A kill can leave half a line at the end; that question is simply asked again.
+        self._size = content.rfind(b"\n") + 1
+        self.begun, *self._entries = [*map(json.loads, content[: self._size].splitlines())] or [{}]
+        # A server's output is written even while some of its replies are missing.
+        if output.exists() and not (settings.server and self.begun):
+            raise ValueError(f"{output} already exists. Delete it, or choose another --output.")
+        if not output.parent.is_dir():
+            raise ValueError(f"The folder {output.parent} does not exist.")
 
-    digest = hashlib.sha256(json.dumps(questions).encode()).hexdigest()
-    header = {"prompt": prompt, "questions_sha256": digest}
+        # The hub and the calendar may have moved on since the first half.
+        if settings.revision is None and self.begun.get("model") == settings.model:
+            settings = replace(settings, revision=self.begun.get("revision"))
+        if settings.date is None and "date" in self.begun:
+            settings = replace(settings, date=date.fromisoformat(self.begun["date"]))
+        self.settings, self.questions = settings, read_questions(source, settings)
+        self.kinds = by_kind(self.questions, settings.pool) if settings.generate else []
+        template = default_prompt(settings) if settings.prompt is None else settings.prompt
+        self.chats: Chats = {
+            (index, sample): [prompt]
+            for index, prompt in enumerate(make_prompts(template, self.questions))
+            for sample in range(settings.samples or 1)
+        }
+        digest = hashlib.sha256(json.dumps(self.questions).encode()).hexdigest()
+        self.header: Json = {"prompt": template, "questions_sha256": digest}
 
-    # Imported late, so that a mistake in the input is reported before torch has loaded.
-    from calib_helpers.record.model import LanguageModel
+    def start(self, header: Json) -> None:
+        """Begin the journal, or check that this run is the one that was interrupted."""
+        header = header | {"recorder": 2}  # raised whenever the entries change their layout
+        if not self.begun:
+            self.journal.write_bytes(_encode(header))
+            return
+        if changed := [key for key in header if header[key] != self.begun.get(key)]:
+            raise ValueError(
+                f"{self.journal} was started with a different {', '.join(changed)}. "
+                "Repeat the original command, or delete that file to start again."
+            )
+        with self.journal.open("r+b") as file:
+            file.truncate(self._size)
 
-    load = partial(LanguageModel, model, revision, budget, today)
-    if isinstance(mode, Generation):
-        from calib_helpers.record.generated import record_generated
+    def complete(self, stage: str, chats: Chats, work: Callable[[Chats], Rows]) -> dict[Job, Json]:
+        """Have ``work`` do the jobs that are not yet done, and return the rows in order."""
+        rows = {tuple(e["job"]): e["row"] for e in self._entries if e["stage"] == stage}
+        self._entries = [entry for entry in self._entries if entry["stage"] != stage]
+        left = {job: chat for job, chat in chats.items() if job not in rows}
+        bar = tqdm(desc=stage, total=len(chats), initial=len(rows), unit="", smoothing=0)
+        with bar, self.journal.open("ab", buffering=0) as file:
+            for job, row in work(left) if left else ():
+                file.write(_encode({"stage": stage, "job": job, "row": row}))
+                rows[job] = row
+                bar.update()
+        return dict(sorted(rows.items()))
 
-        total = record_generated(load, questions, prompts, mode, journal, header, output)
-    else:
-        asker = TextAsker(load(), mode) if isinstance(mode, Text) else ChoiceAsker(load(), mode)
-        header = asker.model.description | asker.description | header
-        chats = {(i, k): [text] for i, text in enumerate(prompts) for k in range(n_samples or 1)}
-        if isinstance(asker, ChoiceAsker) and not journal.header:
-            asker.require_mass(dict(islice(chats.items(), N_TRIED)))
-        journal.start(header)
-        done = journal.complete("questions", chats, asker.ask)
-        rows = [questions[job[0]] | row for job, row in done.items()]
-        write_recording(output, asker.format, header, rows)
-        total = len(questions)
-    journal.path.unlink()
-    return total
+
+def _encode(line: Json) -> bytes:
+    return (json.dumps(line) + "\n").encode()

@@ -2,11 +2,10 @@
 
 import gzip
 import json
-import os
-import subprocess
 import sys
 from pathlib import Path
 from random import Random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,6 +14,7 @@ from calib_helpers.cli import main
 from calib_helpers.datasets import load_recording
 from calib_helpers.record.pieces import leaves, with_ancestors
 from calib_helpers.record.questions import YES_NO_PROMPT, make_prompts, read_questions
+from calib_helpers.record.settings import Settings
 
 QUESTIONS = [f"Is {'very ' * n}big bigger than small?" for n in range(6)]
 
@@ -26,41 +26,61 @@ def folder(tmp_path, monkeypatch):
     Path("questions.jsonl").write_text("\n".join(lines))
 
 
-def start(output, *options, **environment):
-    fake = Path(__file__).with_name("fake_recorder.py")
-    command = [sys.executable, fake, "record", "questions.jsonl", "--model", "fake"]
-    return subprocess.Popen(
-        [*command, "--prompt", "{question}", "--output", output, *options],
-        env=os.environ | environment,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-    )
+@pytest.fixture
+def model(monkeypatch):
+    """A made-up model in place of torch, so that the recorder's plumbing runs anywhere."""
+    vocabulary = {"Yes": 0, "No": 1, "<think>": 2}
+
+    class Model:
+        tokenizer, token_text = (
+            SimpleNamespace(get_vocab=vocabulary.copy),
+            [*vocabulary].__getitem__,
+        )
+        latest, today, thinking, stops_at, asked = "first", "2030-01-01", -1, None, ()
+
+        def __init__(self, settings):
+            self.description = {"model": settings.model, "dtype": "float32"}
+            self.description["revision"] = settings.revision or self.latest
+            self.description["date"] = str(settings.date or self.today)
+
+        def reply(self, chats, max_tokens, measure):
+            Model.asked = [prompt for (prompt,) in chats.values()]
+            for job, (prompt,) in chats.items():
+                if prompt == self.stops_at and [*Path().glob("*.partial")]:
+                    raise KeyboardInterrupt
+                logits = np.array([len(prompt) / 10, 0, self.thinking])
+                yield job, SimpleNamespace(steps=[measure(logits)])
+
+    stand_in = SimpleNamespace(LanguageModel=Model)
+    monkeypatch.setitem(sys.modules, "calib_helpers.record.model", stand_in)
+    sys.modules.pop("calib_helpers.record.replies", None)
+    yield Model
+    sys.modules.pop("calib_helpers.record.replies", None)
 
 
-def kill_at(question, output):
-    with start(output, HANG_ON=question) as process:
-        assert question + "\n" in process.stdout
-        process.kill()
+def record(output, *options):
+    command = ["record", "questions.jsonl", "--model", "fake", "--prompt", "{question}"]
+    return main([*command, "--output", output, *options])
 
 
-def test_a_killed_run_resumes_to_the_same_bytes():
-    start("whole.gz").communicate()
-    kill_at(QUESTIONS[3], "cut.gz")
-    assert not Path("cut.gz").exists()
+def test_a_stopped_run_resumes_to_the_same_bytes(model, capsys):
+    assert record("whole.gz") == 0
+    model.stops_at = QUESTIONS[3]
+    assert record("cut.gz") == 130 and not Path("cut.gz").exists()
     with open("cut.gz.partial", "a") as journal:
         journal.write('{"question": "half a li')
 
-    asked, progress = start("cut.gz", LATEST="a newer revision", TODAY="2030-01-02").communicate()
-    assert asked.splitlines()[:-1] == QUESTIONS[3:]
-    assert "3/6" in progress and "27 tokens" in progress
+    model.stops_at, model.latest, model.today = None, "a newer revision", "2030-01-02"
+    capsys.readouterr()
+    assert record("cut.gz") == 0
+    assert model.asked == QUESTIONS[3:] and "3/6" in capsys.readouterr().err
     assert Path("cut.gz").read_bytes() == Path("whole.gz").read_bytes()
     assert not Path("cut.gz.partial").exists()
     assert load_recording("cut.gz").z.tolist() == [len(question) / 10 for question in QUESTIONS]
 
 
-def test_options_keep_a_logit_each_and_a_label_among_them():
-    start("mine.gz", "--options", "NO, Yes,<think>").communicate()
+def test_options_keep_a_logit_each_and_a_label_among_them(model):
+    record("mine.gz", "--options", "NO, Yes,<think>")
     table = load_recording("mine.gz")
     logits = np.array([[0, len(question) / 10, -1] for question in QUESTIONS])
     assert table[["z_NO", "z_Yes", "z_<think>"]].to_numpy() == pytest.approx(logits)
@@ -68,24 +88,26 @@ def test_options_keep_a_logit_each_and_a_label_among_them():
     assert set(table.label) == {"Yes"} and table.mass.to_numpy() == pytest.approx(1, abs=1e-4)
 
 
-def test_a_recording_cut_at_the_end_of_a_line_is_refused():
-    start("mine.gz").communicate()
+def test_a_recording_cut_at_the_end_of_a_line_is_refused(model):
+    record("mine.gz")
     lines = gzip.decompress(Path("mine.gz").read_bytes()).splitlines(keepends=True)
     Path("mine.gz").write_bytes(gzip.compress(b"".join(lines[:-2])))
     with pytest.raises(ValueError, match="has 4 rows, and was recorded with 6"):
         load_recording("mine.gz")
 
 
-def test_resuming_with_other_settings_is_refused():
-    kill_at(QUESTIONS[1], "cut.gz")
-    _, error = start("cut.gz", "--prompt", "Well? {question}").communicate()
-    assert "started with a different prompt" in error
+def test_resuming_with_other_settings_is_refused(model, capsys):
+    model.stops_at = QUESTIONS[1]
+    record("cut.gz")
+    assert record("cut.gz", "--prompt", "Well? {question}") == 1
+    assert "started with a different prompt" in capsys.readouterr().err
 
 
-def test_a_model_that_wants_to_think_is_stopped_with_the_cause():
-    asked, error = start("mine.gz", THINKS="1").communicate()
-    assert "almost no mass" in error and "'<think>'" in error
-    assert asked == "" and not Path("mine.gz.partial").exists()
+def test_a_model_that_wants_to_think_is_stopped_with_the_cause(model, capsys):
+    model.thinking = 30
+    assert record("mine.gz") == 1
+    assert "almost no mass" in (error := capsys.readouterr().err) and "'<think>'" in error
+    assert not Path("mine.gz.partial").exists()
 
 
 def test_a_finished_recording_is_never_overwritten(capsys):
@@ -97,7 +119,8 @@ def test_a_finished_recording_is_never_overwritten(capsys):
 
 def test_without_the_extra_the_message_says_how_to_get_it(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "torch", None)
-    monkeypatch.delitem(sys.modules, "calib_helpers.record.model", raising=False)
+    for name in ("model", "replies"):
+        monkeypatch.delitem(sys.modules, f"calib_helpers.record.{name}", raising=False)
     assert main(["record", "questions.jsonl", "--model", "any", "--output", "new.gz"]) == 1
     assert '".[record]"' in capsys.readouterr().err
 
@@ -105,7 +128,7 @@ def test_without_the_extra_the_message_says_how_to_get_it(monkeypatch, capsys):
 def test_questions_as_people_save_them():
     messy = '\ufeff{"Question ": "Is it?", "LABEL": " Yes", "Mine": 1}\r\n\r\n'
     Path("messy.jsonl").write_bytes((messy + '{"question": "Or?", "label": false}').encode())
-    assert read_questions(Path("messy.jsonl")) == [
+    assert read_questions(Path("messy.jsonl"), Settings("any")) == [
         {"question": "Is it?", "label": 1, "Mine": 1},
         {"question": "Or?", "label": 0},
     ]

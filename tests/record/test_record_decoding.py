@@ -1,5 +1,6 @@
 """Hold the recorder's own decoding against `transformers.generate`, on tiny random models."""
 
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -11,7 +12,7 @@ from calib_helpers.record import attention, decoding  # noqa: E402
 from calib_helpers.record import model as loading  # noqa: E402
 from calib_helpers.record.attention import bytes_a_token  # noqa: E402
 from calib_helpers.record.model import LanguageModel  # noqa: E402
-from calib_helpers.record.settings import Budget  # noqa: E402
+from calib_helpers.record.settings import Settings  # noqa: E402
 
 WORDS = ["<end>", "<think>", *(f"w{n}" for n in range(30))]
 COMMON = {"vocab_size": len(WORDS), "hidden_size": 32, "num_hidden_layers": 2, "eos_token_id": 0}
@@ -43,7 +44,7 @@ MODELS = {  # and whether they can be decoded together
 CAP = 20
 
 
-def tiny(kind, folder, template=None, today=None, tokens=None, **budget):
+def tiny(kind, folder, template=None, tokens=None, **settings):
     from tokenizers import Tokenizer, models, pre_tokenizers
 
     words = Tokenizer(models.WordLevel({word: n for n, word in enumerate(WORDS)}))
@@ -56,7 +57,7 @@ def tiny(kind, folder, template=None, today=None, tokens=None, **budget):
     config = transformers.AutoConfig.for_model(kind.split()[0], **COMMON, **MODELS[kind][0])
     plain = transformers.AutoModelForCausalLM.from_config(config).eval()
     plain.save_pretrained(folder)
-    return LanguageModel(str(folder), None, Budget(**{"device": "cpu"} | budget), today), plain
+    return LanguageModel(Settings(str(folder), **{"device": "cpu"} | settings)), plain
 
 
 def chats():
@@ -67,8 +68,8 @@ def chats():
     return {(n, 0): [text] for n, text in enumerate([*asked, instruction, asked[0]])}
 
 
-def replies(model, asked, cap=CAP, tick=lambda count: None, **options):
-    return dict(model.reply(asked, cap, lambda logits, *_: {"logits": logits}, tick, **options))
+def replies(model, asked, cap=CAP, **options):
+    return dict(model.reply(asked, cap, lambda logits, *_: {"logits": logits}, **options))
 
 
 def assert_same_as_generate(model, plain):
@@ -91,7 +92,7 @@ def test_replies_and_logits_are_those_of_generate(kind, tmp_path):
 
 def test_the_memory_budget_holds_and_changes_no_reply(tmp_path, monkeypatch):
     model, plain = tiny("llama", tmp_path)
-    model.budget = Budget(memory=400 * bytes_a_token(model._shape) / 1e9)
+    model.settings = replace(model.settings, memory=400 * bytes_a_token(model._shape) / 1e9)
     read, seen, held = decoding.read, set(), []
 
     def watched(network, counts):
@@ -107,8 +108,9 @@ def test_the_memory_budget_holds_and_changes_no_reply(tmp_path, monkeypatch):
 
 def test_a_passage_is_read_once(tmp_path):
     model, counts = tiny("llama", tmp_path)[0], []
-    replies(model, chats(), cap=1, tick=counts.append)
-    assert sum(counts) < 10 + 9 + 40 + 300 + 14 * 3
+    model.model.register_forward_pre_hook(lambda _, inputs: counts.append(inputs[0].numel()))
+    replies(model, chats(), cap=1)
+    assert 300 < sum(counts) < 10 + 9 + 40 + 300 + 14 * 3
 
 
 def test_samples_follow_the_softmax_and_their_seed_alone(tmp_path):
@@ -159,7 +161,7 @@ def test_a_turn_ends_on_a_token_that_the_generation_config_lacks(declared_by, tm
 
 def test_a_template_is_told_one_date_which_the_header_keeps(tmp_path):
     template = "{% if strftime_now is defined %}w{{ strftime_now('%y') }}{% endif %} w0"
-    model, _ = tiny("llama", tmp_path, template, today=date(2011, 5, 6))
+    model, _ = tiny("llama", tmp_path, template, date=date(2011, 5, 6))
     assert model.encode(["w0"], (0, 0)) == [WORDS.index("w11"), WORDS.index("w0")]
     assert model.description["date"] == "2011-05-06"
 
@@ -168,7 +170,7 @@ def test_with_16_bit_weights_the_logits_are_still_worked_out_in_float32(tmp_path
     exact, plain = tiny("llama", tmp_path)
     plain.bfloat16().save_pretrained(tmp_path)
     monkeypatch.setattr(loading, "choose_device", lambda asked: "cpu:0")  # takes a GPU's path
-    rough = LanguageModel(str(tmp_path), None, Budget())
+    rough = LanguageModel(Settings(str(tmp_path)))
     assert (rough.description["device"], rough.description["dtype"]) == ("cpu:0", "bfloat16")
     for job, reply in replies(rough, chats(), cap=1).items():
         logits = torch.tensor(reply.steps[0]["logits"])

@@ -74,7 +74,7 @@ def test_a_causal_models_reply_leaves_out_the_prompt_and_reports_the_cap(tmp_pat
 
 
 def test_generated_responses_match_the_shipped_ones_and_the_full_vocabulary(tmp_path):
-    from benchmarks.compact import full_logits, worst_error_over_the_range
+    from tools.whole_vocabulary import full_logits, worst_error_over_the_range
 
     shipped = load_generated("units", "train")[:10]
     questions, output = tmp_path / "questions.jsonl", tmp_path / "again.npz"
