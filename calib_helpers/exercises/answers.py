@@ -123,12 +123,23 @@ def word(answer: Any) -> str:
 def choices(answer: Any, count: int, allowed: tuple[str, ...], what: str = "one of") -> np.ndarray:
     """Return ``count`` of the ``allowed`` words, one for each row of a problem's table."""
     cells = np.asarray(_in_row_order(answer), dtype=object).ravel()
-    words = np.array([word(cell) for cell in cells], dtype=str)
-    if (others := cells[~np.isin(words, allowed)]).size:
-        raise Unmarkable(f"We want {what} {show(*allowed)}, and got {show(others[0])}.")
-    if len(words) != count:
-        raise Unmarkable(f"We want {count:,} answers, and got {len(words):,}.")
-    return words
+    spelled = {word(each): each for each in allowed}
+    words = [spelled.get(word(cell)) for cell in cells]
+    if None in words:
+        other, listed = cells[words.index(None)], _show(allowed)[1:-1]
+        raise Unmarkable(f"We want {what} {listed}, and got {show(other)}.")
+    if len(cells) != count:
+        raise Unmarkable(f"We want {count:,} answers, and got {len(cells):,}.")
+    return np.array(words, dtype=str)
+
+
+def selection(answer: Any, allowed: tuple[str, ...]) -> set[str]:
+    """Return the ``allowed`` names that are listed, or are True in a Series or a dict."""
+    answer = pd.Series(answer) if isinstance(answer, dict) else answer
+    if isinstance(answer, pd.Series) and answer.dtype == bool:
+        answer = answer.index[answer]
+    names = re.split(r"\s*,\s*", answer) if isinstance(answer, str) else list(answer)
+    return set(choices(names, len(names), allowed, "names from").tolist())
 
 
 def decisions(answer: Any, count: int, *, yes: str = "", no: str = "") -> Floats:

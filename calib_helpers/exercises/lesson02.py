@@ -1,6 +1,5 @@
 """Lesson 02: is 90% really 90%?"""
 
-import re
 from functools import cache
 from typing import Any
 
@@ -9,8 +8,8 @@ import pandas as pd
 
 from calib_helpers._validation import Floats, Integers
 from calib_helpers.datasets import simulate_yes_no
-from calib_helpers.exercises.answers import Unmarkable, show
-from calib_helpers.exercises.marking import Exercise, Goal, Problem, labels_and_p
+from calib_helpers.exercises.answers import selection
+from calib_helpers.exercises.marking import Exercise, Goal, Problem, some
 from calib_helpers.metrics import log_loss
 
 SOUND = {"B": 100, "D": 2500, "G": 150, "I": 600}  # each one's rows
@@ -18,10 +17,10 @@ FAULTY = {"A": (3000, 1.5, 0), "E": (500, 0.35, 0), "H": (3000, 1, 0.4)}  # rows
 CONSTANT = {"C": (2000, 0.93), "F": (800, 0.4)}  # rows, base rate
 
 
-def both_labels_and_p(rng: np.random.Generator) -> tuple[Integers, Floats]:
+def labels_and_p(rng: np.random.Generator) -> tuple[Integers, Floats]:
     """Return a draw with a yes and a no in it, as scikit-learn's log loss demands."""
-    labels, p = labels_and_p(rng)
-    return rng.permutation([0, 1, *labels[2:]]), p
+    p = some(rng, 0.001, 0.999)
+    return rng.permutation([0, 1, *rng.integers(2, size=len(p))[2:]]), p
 
 
 @cache
@@ -37,13 +36,8 @@ def vendors() -> pd.DataFrame:
 
 
 def judge_shortlist(answer: Any) -> list[Goal]:
-    answer = pd.Series(answer) if isinstance(answer, dict) else answer
-    if isinstance(answer, pd.Series) and answer.dtype == bool:
-        answer = answer.index[answer]
-    names = re.findall(r"\w", answer) if isinstance(answer, str) else answer
-    kept = {str(name).strip().upper() for name in names} if np.iterable(names) else set()
-    if not kept or kept - {*SOUND, *FAULTY, *CONSTANT}:
-        raise Unmarkable(f'We want vendors\' letters, as in ["A", "B"], and got {show(answer)}.')
+    letters = [*filter(str.isalnum, answer)] if isinstance(answer, str) else answer
+    kept = selection(letters, tuple(sorted(SOUND | FAULTY | CONSTANT)))
     sound = "Is each one that you dropped above its own noise floor, or no better than a constant?"
     faulty = "Compare each one's ECE with its own noise floor."
     useless = "Compare each with always giving that vendor's own base rate."
@@ -88,7 +82,7 @@ EXERCISES = {
             (np.array([1, 1, 0]), np.array([0.0001, 0.9999, 0.9999])),
             (np.arange(50) % 2, np.linspace(0.01, 0.99, 50) ** 2),
         ),
-        draw=both_labels_and_p,
+        draw=labels_and_p,
     ),
     "02.4": Problem(data=vendors, judge=judge_shortlist),
 }

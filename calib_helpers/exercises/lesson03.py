@@ -1,21 +1,25 @@
 """Lesson 03: temperature scaling."""
 
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import pandas as pd
 
-from calib_helpers.datasets import simulate_yes_no
+from calib_helpers.datasets import load_yes_no, simulate_yes_no
 from calib_helpers.exercises.answers import probabilities
 from calib_helpers.exercises.marking import Exercise, Goal, Problem, one_probability, score_goal
-from calib_helpers.exercises.recorded import score
 from calib_helpers.metrics import log_loss
 from calib_helpers.odds import logit, sigmoid
 from calib_helpers.scaling.temperature import TemperatureScaling
 
-raw_loss = partial(score, log_loss, "flan-t5-base", kind="negation")
-negation_loss = partial(raw_loss, TemperatureScaling())
+
+def negation_loss(fit_on: str | None = "dev", judge_on: str = "test") -> float:
+    rows = {s: load_yes_no("flan-t5-base", s).query("kind == 'negation'") for s in ("dev", "test")}
+    p = rows[judge_on].p.to_numpy()
+    if fit_on:
+        p = TemperatureScaling().fit(rows[fit_on].p, rows[fit_on].label).predict(p)
+    return log_loss(rows[judge_on].label, p)
 
 
 @cache
@@ -55,9 +59,9 @@ EXERCISES = {
     "03.4": Exercise(
         right=negation_loss,
         slips={
-            "T was fitted on test. Fit it on dev.": partial(negation_loss, fit_on="test"),
-            "that is the loss on dev, where T was fitted.": partial(negation_loss, judge_on="dev"),
-            "that is the loss before scaling.": raw_loss,
+            "T was fitted on test. Fit it on dev.": lambda: negation_loss(fit_on="test"),
+            "that is the loss on dev, where T was fitted.": lambda: negation_loss(judge_on="dev"),
+            "that is the loss before scaling.": lambda: negation_loss(fit_on=None),
         },
         hint="Fit on t5_dev, predict on t5_test.p, and score against t5_test.label.",
         digits=3,

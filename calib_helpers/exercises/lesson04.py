@@ -7,21 +7,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from calib_helpers.datasets import simulate_yes_no
+from calib_helpers.datasets import load_yes_no, simulate_yes_no
 from calib_helpers.exercises.answers import probabilities
 from calib_helpers.exercises.marking import Exercise, Goal, Problem
-from calib_helpers.exercises.recorded import score
 from calib_helpers.metrics import accuracy, log_loss
 from calib_helpers.odds import logit, sigmoid
 from calib_helpers.scaling.platt import PlattScaling
 
-MODEL = "smollm2-1.7b"
 COLUMNS = ["scenario", "p", "label"]
 
 
-def gain(split: str) -> float:
-    after = score(accuracy, MODEL, PlattScaling(), judge_on=split)
-    return after - score(accuracy, MODEL, judge_on=split)
+@cache
+def accuracies(split: str) -> tuple[float, float]:
+    """Return the largest model's accuracy before and after Platt scaling, fitted on dev."""
+    dev, rows = load_yes_no("smollm2-1.7b", "dev"), load_yes_no("smollm2-1.7b", split)
+    repaired = PlattScaling().fit(dev.p, dev.label).predict(rows.p)
+    return accuracy(rows.label, rows.p), accuracy(rows.label, repaired)
 
 
 @cache
@@ -66,13 +67,15 @@ EXERCISES = {
         hint="0.5 is a logit of 0, so solve a * z + b = 0 and take the sigmoid of z.",
     ),
     "04.3": Exercise(
-        right=lambda: gain("test"),
+        right=lambda: np.diff(accuracies("test")),
         slips={
-            "that is the change on dev, where Platt was fitted.": lambda: gain("dev"),
-            "that is before minus after.": lambda: -gain("test"),
-            "that is the accuracy afterwards. Subtract the accuracy before.": (
-                lambda: score(accuracy, MODEL, PlattScaling())
+            "that is the change on dev, where Platt was fitted.": lambda: np.diff(
+                accuracies("dev")
             ),
+            "that is before minus after.": lambda: -np.diff(accuracies("test")),
+            "that is the accuracy afterwards. Subtract the accuracy before.": lambda: accuracies(
+                "test"
+            )[1],
         },
         hint="Fit on big_dev, then compare accuracy on big_test with and without predict.",
         digits=3,

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from calib_helpers.datasets import load_generated
 from calib_helpers.exercises.marking import Exercise, Goal, Problem, score_goal, some
-from calib_helpers.exercises.recorded import generated
 from calib_helpers.metrics import brier, ece
 from calib_helpers.odds import sigmoid
 from calib_helpers.tokens import grade
@@ -19,7 +19,7 @@ LOGGED = ["response", "tokens", "logprobs"]
 
 
 def reading_ece(grader: str) -> float:
-    reading = generated("reading", "train")
+    reading = load_generated("reading", "train")
     return ece(grade(reading.table, grader), reading.mean_confidence())
 
 
@@ -64,7 +64,7 @@ EXERCISES: dict[str, Exercise | Problem] = {
                 lambda: reading_ece("contains_only")
             ),
             "that is the accuracy. We want the ECE.": (
-                lambda: grade(generated("reading", "train").table, "contains").mean()
+                lambda: grade(load_generated("reading", "train").table, "contains").mean()
             ),
         },
         hint='Pass grade(reading.table, "contains") and the mean confidences to ece.',

@@ -1,25 +1,31 @@
 """Lesson 08: ξ-calibrators."""
 
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 from scipy.special import softmax
 
+from calib_helpers.datasets import load_generated
 from calib_helpers.exercises.marking import Exercise, Goal, Problem, score_goal, some
-from calib_helpers.exercises.recorded import generated
 from calib_helpers.metrics import brier
 from calib_helpers.scaling.platt import PlattScaling
 from calib_helpers.tokens import Responses
 
 
+@cache
 def units() -> tuple[Responses, Responses]:
-    test = generated("units", "test")
-    return generated("units", "train"), replace(test, table=test.table[["question", "response"]])
+    return load_generated("units", "train"), load_generated("units", "test")
+
+
+def without_test_labels() -> tuple[Responses, Responses]:
+    train, test = units()
+    return train, replace(test, table=test.table[["question", "response"]])
 
 
 def judge_units(answer: Any) -> list[Goal]:
-    train, test = generated("units", "train"), generated("units", "test")
+    train, test = units()
     platt = PlattScaling().fit(train.mean_confidence(), train.table.correct)
     to_beat = brier(test.table.correct, platt.predict(test.mean_confidence()))
     name = f"Brier score, where response Platt has {to_beat:.3f}"
@@ -55,5 +61,5 @@ EXERCISES: dict[str, Exercise | Problem] = {
         hint="Give eight numbers. Within a cluster, they are all its share of right answers.",
         tolerance=0.01,
     ),
-    "08.4": Problem(data=units, judge=judge_units),
+    "08.4": Problem(data=without_test_labels, judge=judge_units),
 }

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from calib_helpers.exercises.answers import Unmarkable, show
+from calib_helpers.exercises.answers import selection
 from calib_helpers.exercises.marking import Exercise, Goal, Problem, some
 from calib_helpers.odds import sigmoid
 
-METHODS = [f"method {number}" for number in range(1, 41)]
+METHODS = tuple(f"method {number}" for number in range(1, 41))
 REALLY_BETTER = {"method 7", "method 18", "method 26", "method 33"}
 
 
@@ -28,18 +28,12 @@ def paper() -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def judge_referee(answer: Any) -> list[Goal]:
-    names = {answer} if isinstance(answer, str) else set(answer)
-    if unknown := [name for name in names if name not in METHODS]:
-        raise Unmarkable(
-            f'We want names such as "method 1", and got {show(min(unknown, key=str))}.'
-        )
+    names = selection(answer, METHODS)
     flukes, found = len(names - REALLY_BETTER), len(names & REALLY_BETTER)
     too_bold = "Did you allow for how many were tried, and for what the rows share?"
     too_shy = "Some gains are too large for luck. Compare each with the baseline, row by row."
     return [
-        Goal(
-            "Named, but no better than the baseline", flukes, at_most=0, advice=too_bold, digits=0
-        ),
+        Goal("Named, but no better than baseline", flukes, at_most=0, advice=too_bold, digits=0),
         Goal("Named, and really better", found, at_least=3, advice=too_shy, digits=0),
     ]
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from calib_helpers._validation import Floats, Integers
-from calib_helpers.exercises.answers import Unmarkable, show, word
+from calib_helpers.exercises.answers import choices
 from calib_helpers.exercises.marking import Exercise, Goal, Problem
 from calib_helpers.lean import best_bias
 from calib_helpers.odds import sigmoid
@@ -39,16 +39,10 @@ def known_cases() -> pd.DataFrame:
 
 
 def judge_triage(triage: Callable[..., Any]) -> list[Goal]:
-    def verdict(condition: str, case: int) -> str:
-        said = triage(*simulate_kind(condition, case))
-        for known in CONDITIONS:
-            if word(said) == word(known):
-                return known
-        raise Unmarkable(f"We want one of {show(*CONDITIONS)}, and got {show(said)}.")
-
     goals = []
     for condition in CONDITIONS:
-        said = [verdict(condition, case) for case in range(N_UNSEEN)]
+        cases = [simulate_kind(condition, case) for case in range(N_UNSEEN)]
+        said = [choices(triage(*case), 1, CONDITIONS).item() for case in cases]
         others = " or ".join(sorted({repr(other) for other in said if other != condition}))
         name, advice = f"Found {condition!r}, of {N_UNSEEN}", f"You called the rest {others}."
         goals.append(Goal(name, said.count(condition), at_least=6, advice=advice, digits=0))

@@ -6,9 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from calib_helpers.datasets import load_asked_again
+from calib_helpers.datasets import load_asked_again, load_generated
 from calib_helpers.exercises.marking import Exercise, Goal, Problem, score_goal
-from calib_helpers.exercises.recorded import generated
 from calib_helpers.metrics import log_loss
 
 COUNTRIES = ["Peru", "Chile", "Mali", "Laos"]
@@ -17,7 +16,7 @@ N_LABELLED, N_AGAIN = 200, 3
 
 @cache
 def towns() -> pd.DataFrame:
-    first, samples = generated("cities", "test").table, load_asked_again("cities", "samples")
+    first, samples = load_generated("cities", "test").table, load_asked_again("cities", "samples")
     again = samples.pivot(index="id", columns="sample", values="final")
     columns = {f"again_{n + 1}": first.id.map(again[n]) for n in range(N_AGAIN)}
     return pd.DataFrame({"greedy": first.final} | columns | {"correct": first.correct})

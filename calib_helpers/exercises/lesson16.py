@@ -1,6 +1,5 @@
 """Lesson 16: the capstone."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -25,21 +24,13 @@ from calib_helpers.exercises.marking import Goal, Problem
 ALIKE = 0.98  # the share of decisions that must agree with a shortcut for it to be named
 
 
-@dataclass(frozen=True)
-class Finding(Goal):
-    """A goal that is met or not, with no figure to show."""
-
-    def __str__(self) -> str:
-        return f"{self.name}: {'found.' if self.is_met else f'no. {self.advice}'}"
-
-
 def judge_fault(handed_in: Any) -> list[Goal]:
     solved, answer = _unwrap(handed_in)
     what, where = _are_found(answer, FAULTS, solved.case._fault)
     on_what = "Rule out a kind with no signal, and then a lean, before you fit a temperature."
     return [
-        Finding("Where the fault is", where, at_least=1, advice="Draw a diagram for each kind."),
-        Finding("What it is", what, at_least=1, advice=on_what),
+        Goal("Where the fault is", where, at_least=1, advice="Draw a diagram for each kind."),
+        Goal("What it is", what, at_least=1, advice=on_what),
     ]
 
 
@@ -62,8 +53,8 @@ def judge_change(handed_in: Any) -> list[Goal]:
     on_what = "Where the scores moved, does the audit's share of yeses move with them?"
     on_where = "Compare each kind's scores in `labelled` and in `later`."
     return [
-        Finding("Where it changed", where, at_least=1, advice=on_where),
-        Finding("What changed", what, at_least=1, advice=on_what),
+        Goal("Where it changed", where, at_least=1, advice=on_where),
+        Goal("What changed", what, at_least=1, advice=on_what),
     ]
 
 

@@ -14,8 +14,8 @@ N_LABELLED, N_NEW, ROWS_EACH = 30, 150, 40  # customers, and the responses to ea
 
 
 @cache
-def customers() -> pd.DataFrame:
-    """Simulate responses. The word rates tell the customers apart, and nothing else."""
+def customers() -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Simulate labelled and new responses. Word rates only tell the customers apart."""
     rng, n_customers = np.random.default_rng(19), N_LABELLED + N_NEW
     customer = np.repeat(np.arange(n_customers), ROWS_EACH)
     signals = rng.normal(0, 1, (len(customer), 2))
@@ -26,16 +26,12 @@ def customers() -> pd.DataFrame:
     table.insert(1, "mean_logit", signals[:, 0])
     table.insert(2, "surprise", signals[:, 1])
     chance = sigmoid(signals @ [1.0, -0.8] + ease[customer])
-    return table.round(2).assign(correct=(rng.random(len(table)) < chance).astype(int))
-
-
-def split() -> tuple[pd.DataFrame, pd.DataFrame]:
-    labelled, new = customers()[: N_LABELLED * ROWS_EACH], customers()[N_LABELLED * ROWS_EACH :]
-    return labelled, new.reset_index(drop=True)
+    table = table.round(2).assign(correct=(rng.random(len(table)) < chance).astype(int))
+    return table[customer < N_LABELLED], table[customer >= N_LABELLED].reset_index(drop=True)
 
 
 def judge_customers(answer: Any) -> list[Goal]:
-    _, new = split()
+    _, new = customers()
     best = brier(new["correct"], sigmoid(0.8 * (new["mean_logit"] - 0.8 * new["surprise"])))
     return [score_goal("Brier score", brier, new["correct"], answer, at_most=round(best + 0.01, 3))]
 
@@ -53,6 +49,6 @@ EXERCISES: dict[str, Exercise | Problem] = {
         draw=lambda rng: (some(rng, 0.01, 1),),
     ),
     "19.2": Problem(
-        data=lambda: (split()[0], split()[1].drop(columns="correct")), judge=judge_customers
+        data=lambda: (customers()[0], customers()[1].drop(columns="correct")), judge=judge_customers
     ),
 }

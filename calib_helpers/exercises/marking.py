@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from calib_helpers._validation import Floats, Integers, caught_warnings
+from calib_helpers._validation import Floats, caught_warnings
 from calib_helpers.exercises.answers import (
     LIKELY_SLIP,
     NOT_YET,
@@ -116,9 +116,6 @@ class Exercise:
             return f"{LIKELY_SLIP} {named[0]}{OR_A_PERCENTAGE if is_percentage else ''}"
         if is_percentage:
             return f"{NOT_YET} {PERCENTAGE}"
-        for decimals in (1, 2):
-            if all(gives(at, numbers(wanted[at]).round(decimals)) for at in positions):
-                return f"{NOT_YET} That has too few digits. Return the result without rounding it."
         return (
             f"{NOT_YET} Given {show(*cases[wrong])}, you return {show(result(wrong))}, "
             f"and we expected {show(wanted[wrong])}. Hint: {self.hint}"
@@ -155,13 +152,15 @@ class Goal:
         return bool(self.at_least <= self.value <= self.at_most)
 
     def __str__(self) -> str:
+        advice = self.praise if self.is_met else self.advice
+        if isinstance(self.value, bool):
+            return f"{self.name}: {'found' if self.is_met else 'no'}. {advice}".strip()
         bars = {"at least": self.at_least, "at most": self.at_most}
         bars = {words: bar for words, bar in bars.items() if math.isfinite(bar)}
         # A narrow miss must not be printed as the bar itself.
         is_narrow = any(abs(self.value - bar) < 10**-self.digits for bar in bars.values())
         digits = self.digits + 2 * (is_narrow and not self.is_met)
         goal = " and ".join(f"{words} {bar:.{digits}f}" for words, bar in bars.items())
-        advice = self.praise if self.is_met else self.advice
         return f"{self.name}: {self.value:.{digits}f} (the goal is {goal}). {advice}".strip()
 
 
@@ -228,9 +227,3 @@ def one_probability(rng: np.random.Generator) -> tuple[float]:
 def some(rng: np.random.Generator, low: float, high: float, size: int | None = None) -> Floats:
     """Return an array of two to eight numbers, or of ``size``."""
     return rng.uniform(low, high, size or rng.integers(2, 9)).round(3)
-
-
-def labels_and_p(rng: np.random.Generator) -> tuple[Integers, Floats]:
-    """Return a few labels, and as many probabilities."""
-    p = some(rng, 0.001, 0.999)
-    return rng.integers(2, size=len(p)), p

@@ -59,7 +59,7 @@ class Guard:
 
 def protect_the_lesson() -> None:
     """Guard the running notebook, if there is one."""
-    if shell := get_ipython():  # type: ignore[no-untyped-call]
+    if shell := get_ipython():
         guard = Guard(shell.user_ns)
         shell.events.register("pre_run_cell", guard.lend)
         shell.events.register("post_run_cell", guard.take_back)

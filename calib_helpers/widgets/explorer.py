@@ -74,11 +74,7 @@ class Explorer:
         canvas = FigureCanvasAgg(figure)
         self.draw(figure.add_subplot(), **dict(zip(self.controls, values, strict=True)))
         canvas.print_png(file := io.BytesIO())
-        self.inspect(figure, values)
         return file.getvalue()
-
-    def inspect(self, figure: Figure, values: list[Any]) -> None:
-        """Receive each finished figure. The build of the lessons checks them here."""
 
     def _redraw(self, _: object = None) -> None:
         self.image.value = self._picture([control.value for control in self.controls.values()])

@@ -9,7 +9,6 @@ from typing import Any
 from calib_helpers.exercises import EXERCISES
 from calib_helpers.exercises.answers import LIKELY_SLIP, NOT_YET, RIGHT
 from calib_helpers.exercises.marking import Problem
-from calib_helpers.widgets.explorer import Explorer
 from tools.lessons import sliders
 from tools.lessons.mutation import survivors
 
@@ -74,12 +73,10 @@ def print_values(fields: list[tuple[str, str]], namespace: dict[str, Any]) -> No
 
 def watch_sliders() -> None:
     """From now on, look at each picture that a slider draws."""
-    Explorer.inspect = sliders.inspect
+    sliders.watch()
 
 
 def check_sliders() -> None:
     """Fail if a slider does nothing, has too many pictures, jumps or cuts something off."""
-    faults = sliders.faults()
-    _log.extend(f"WILL SOON FAIL: {fault}" for fault in faults)
-    if dead := [fault for fault in faults if "changes nothing" in fault]:
-        raise AssertionError("\n".join(dead))
+    if faults := sliders.faults():
+        raise AssertionError("\n".join(faults))

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
+from unittest import mock
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,8 +17,20 @@ _first_frames: dict[Explorer, list[Any]] = {}
 _faults: dict[Explorer, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
 
 
-def inspect(explorer: Explorer, figure: Figure, values: list[Any]) -> None:
-    """Note what is wrong with one picture. This takes the place of ``Explorer.inspect``."""
+def watch() -> None:
+    """Have every explorer show us each of its figures, once that is laid out."""
+    make = Explorer._picture
+
+    def watched(explorer: Explorer, values: list[Any]) -> bytes:
+        with mock.patch.object(explorer, "draw", wraps=explorer.draw) as draw:
+            picture = make(explorer, values)
+        _inspect(explorer, draw.call_args.args[0].figure, values)
+        return picture
+
+    Explorer._picture = watched
+
+
+def _inspect(explorer: Explorer, figure: Figure, values: list[Any]) -> None:
     frames = [(ax.axis(), ax.bbox.extents.copy()) for ax in figure.axes]
     first = _first_frames.setdefault(explorer, frames)
     for fault in {*_cut_off(figure), *_jumps(first, frames)}:
