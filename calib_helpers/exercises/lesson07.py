@@ -43,6 +43,9 @@ def judge_ticket_log(answer: Any) -> list[Goal]:
     if np.ptp(p) and np.corrcoef(p, honest)[0, 1] > 0.2:  # the usual advice would need labels
         mixed = "Yours follow the departments' confidences in part. What else is mixed in?"
         return [replace(goal, advice=mixed)]
+    if np.ptp(p) and abs(np.corrcoef(p, honest)[0, 1]) <= 0.2:
+        unrelated = "Yours say little of these rows. Check which tokens you kept, and the order."
+        return [replace(goal, advice=unrelated)]
     return [goal]
 
 

@@ -55,7 +55,7 @@ show_responses(tiny)
 #
 # **How sure is it?** The mean of its confidences is 0.7. We call that **μ** (mu).
 #
-# **How unsteady is it?** Each confidence is 0.1 away from μ. Square those distances, add them up, divide by one less than their count, and take the root: √((0.1² + 0.1²) / 1) = 0.14. That is the standard deviation, **σ** (sigma), a typical distance from the mean.
+# **How unsteady is it?** Each confidence is 0.1 away from μ. Square those distances, add them up, divide by one less than their count, and take the root: √((0.1² + 0.1²) / 1) = 0.14. That is the standard deviation, **σ** (sigma), a typical distance from the mean. (Lesson 02 divided by the count itself. With many numbers, it hardly matters.)
 #
 # **How widespread is it?** It is in two responses of the three, so 2/3. This share is the **rfr**, short for *response frequency ratio*. (Search engines call it *document frequency*.)
 #
@@ -122,11 +122,11 @@ town_tokens.loc[list(peru.tokens), ["mu", "sigma", "rfr", "xi_mr"]].round(2)
 # %%
 from calib_helpers.tokens import select_tokens
 
-routine = select_tokens(towns, "mr")
-routine
+selected = select_tokens(towns, "mr")
+selected
 
 # %% tags=["claims"]
-assert set(routine) == set(peru.tokens) - {" Peru"}
+assert set(selected) == set(peru.tokens) - {" Peru"}
 
 # %% [markdown]
 # Out of {=len(town_tokens):} different tokens, it has found exactly our four. It never saw a label, and it knows no English.
@@ -141,9 +141,9 @@ assert set(routine) == set(peru.tokens) - {" Peru"}
 # | ξ_mr | μ · rfr | sure and widespread |
 # | ξ_sr | (1 − 2σ) · rfr | steady and widespread |
 #
-# Why 1 − 2σ? Numbers between 0 and 1 have a σ of about 0.5 at the most, so this runs from 1 for a token that never varies down to 0 for the most erratic.
+# Why 1 − 2σ? A long list of numbers between 0 and 1 has a σ of about 0.5 at the most, so this runs from 1 for a token that never varies down to 0 for the most erratic.
 #
-# There is one more rule. A token that appeared just once, with a confidence of 0.99, would get a high ξ_m by a fluke. So whatever the score, a token with an rfr under 0.2 is never selected.
+# There is one more rule. A token that appeared just once, with a confidence of 0.99, would get a high ξ_m by a fluke. So whatever the score, a token with an rfr under 0.2 is not selected. (In `select_tokens`, that limit is `min_rfr`.)
 #
 # ### Exercise 2
 #
@@ -179,7 +179,7 @@ sum_tokens = token_statistics(sums)
 show_responses(sums[42])
 
 # %% tags=["claims"]
-assert all(set(select_tokens(towns, x)) == set(routine) for x in ["m", "s", "r", "sr"])
+assert all(set(select_tokens(towns, x)) == set(selected) for x in ["m", "s", "r", "sr"])
 
 # %% [markdown]
 # ### Try it: move the border
@@ -212,6 +212,7 @@ def draw_map(ax, threshold):
     ax.plot(border, threshold / border, color=COLORS["with ξ"], linewidth=1)
     name_dots(ax)
     ax.set(xlim=(-0.02, 1.27), ylim=(0, 1.08), xticks=np.arange(6) / 5)
+    ax.spines.bottom.set_bounds(0, 1)
     ax.set(xlabel="Widespread: rfr", ylabel="Sure: μ")
     ax.set_title(f"{len(chosen)} tokens lie beyond the curve, where ξ_mr = {threshold:g}")
 
@@ -236,7 +237,7 @@ assert " The" in newcomers and sum(map(str.isdigit, newcomers)) > len(newcomers)
 # Back to the towns. Koh claims that high-ξ tokens are what drive a response's confidence. His test is **zeroing**: set their confidences to 0, and watch the mean fall. Taking a part away to see what it did is called an *ablation*. `is_among` marks the tokens to take.
 
 # %%
-marked = peru.is_among(routine)
+marked = peru.is_among(selected)
 zeroed = np.where(marked, 0, peru.confidence)
 print(zeroed.round(2))
 print(f"the mean falls from {peru.confidence.mean():.2f} to {zeroed.mean():.2f}")
@@ -246,20 +247,22 @@ print(f"the mean falls from {peru.confidence.mean():.2f} to {zeroed.mean():.2f}"
 
 # %%
 shuffled = np.random.default_rng(0).permutation(marked)
-print(np.where(shuffled, 0, peru.confidence).round(2))
+by_chance = np.where(shuffled, 0, peru.confidence)
+print(by_chance.round(2))
+print(f"the mean falls from {peru.confidence.mean():.2f} to {by_chance.mean():.2f}")
 
 # %% tags=["claims"]
 assert shuffled[3] and shuffled.sum() == 4
 
 # %% [markdown]
-# This time the survivor is a different token, and the mean has collapsed all the same. Only the gap between the two falls can be credited to ξ's choice.
+# This time the survivor is a different token, and the mean has collapsed all the same. Only the difference, {=zeroed.mean():.2f} against {=by_chance.mean():.2f}, can be credited to ξ's choice.
 #
 # `zeroing` does both to every response, and returns each one's mean confidence. **Guess first: how much of the fall will the control match? A quarter, a half, or nearly all?**
 
 # %%
 from calib_helpers.tokens import zeroing
 
-means = zeroing(towns, routine).mean()
+means = zeroing(towns, selected).mean()
 print(means.round(2).to_string())
 
 # %% tags=["claims"]
@@ -282,9 +285,9 @@ tiny.owner
 
 # %%
 labels = towns.table.correct.to_numpy()
-by_token = pd.DataFrame({"p": towns.confidence, "is_routine": towns.is_among(routine)})
+by_token = pd.DataFrame({"p": towns.confidence, "is_selected": towns.is_among(selected)})
 by_token["correct"] = labels[towns.owner]
-token_means = by_token.groupby(["is_routine", "correct"]).p.mean()
+token_means = by_token.groupby(["is_selected", "correct"]).p.mean()
 
 # %% tags=["drawing"] alt="Two pairs of bars. High-ξ tokens average about 0.99 in right and wrong responses alike. The other tokens average about 0.8 in right responses and under 0.5 in wrong ones."
 fig, ax = plt.subplots()
@@ -292,7 +295,7 @@ for correct, name, shift in ((1, "right", -0.19), (0, "wrong", 0.19)):
     heights = [token_means[True, correct], token_means[False, correct]]
     bars = ax.bar(np.arange(2) + shift, heights, 0.36, color=COLORS[name])
     ax.bar_label(bars, [f"{name}\n{height:.2f}" for height in heights])
-ax.set(xticks=[0, 1], xticklabels=["High-ξ tokens", "All other tokens"], ylim=(0, 1.18))
+ax.set(xticks=[0, 1], xticklabels=["Selected, high-ξ tokens", "All other tokens"], ylim=(0, 1.18))
 ax.set(
     ylabel="Mean confidence", title="On the towns, the signal is in the tokens that ξ leaves out"
 )
@@ -361,7 +364,7 @@ my_p = log.mean_confidence(log.confidence * kept) / log.mean_confidence(kept)
 #
 # - Over many responses, a token has a mean confidence μ, a spread σ, and a share of responses rfr. None of them needs a label.
 # - A ξ score combines those. A token with ξ ≥ 0.8 and rfr ≥ 0.2 is selected. In "It is in Peru.", that is every token but `Peru`.
-# - ξ goes by spelling, so in longer responses it can select tokens that matter.
+# - ξ goes by spelling, so in longer responses a lower threshold lets in tokens that matter.
 # - Zeroing high-ξ tokens lowers confidence, and so does zeroing any tokens. An ablation needs a control.
 #
 # ## Which is true?

@@ -29,7 +29,7 @@ assert pair.tokens[3] == " Kenya" and pair.confidence_at(2)[3] < 0.55
 assert peru.confidence_at(2)[3] < 0.15
 
 # %% [markdown]
-# Everything has fallen a long way, even past 0.5. A high temperature pulls toward an even split. With yes and no that was 1/2, but with 49,152 tokens to choose from it is nearly 0.
+# Everything has fallen, and some tokens even past 0.5. A high temperature pulls toward an even split. With yes and no that was 1/2, but with 49,152 tokens to choose from it is nearly 0.
 #
 # The means now look more sensible, since the model gets {=train.table.correct.mean():.0%} of these towns right. But look at what it took. `Kenya` was right, and rightly sure at {=pair.confidence[3]:.2f}, and it has been crushed to {=pair.confidence_at(2)[3]:.2f}. One knob has to serve the routine tokens and the country alike.
 #
@@ -65,7 +65,7 @@ for ax, stage, before, z in zip(axes, stages, befores, afters, strict=True):
     ax.bar(["is", "was", "7"], z, color=[COLORS["with ξ"], *[COLORS["reference"]] * 2])
     ax.set(title=f"{stage}\nconfidence in “is”: {softmax(z)[0]:.2f}")
 axes[0].set_ylabel("Token logit")
-fig.suptitle("Each division narrows the lead of the selected token, in green")
+fig.suptitle("Each division narrows the green, selected token's lead (dotted: the step before)")
 plt.show()
 
 # %% [markdown]
@@ -100,16 +100,16 @@ def my_step(logits, is_selected, T, T_xi):
 # `confidence_at` does your exercise at every step of a real response, over the whole vocabulary, and returns the confidences of the tokens that were written. Here is `peru` with the first knob left at 1, and the second turned up.
 
 # %%
-routine = select_tokens(train, "mr")
-peru.confidence_at(1, selected=routine, xi_temperature=1.2).round(2)
+selected = select_tokens(train, "mr")
+peru.confidence_at(1, selected=selected, xi_temperature=1.2).round(2)
 
 # %% tags=["claims"]
-second_only = peru.confidence_at(1, selected=routine, xi_temperature=1.2)
+second_only = peru.confidence_at(1, selected=selected, xi_temperature=1.2)
 assert abs(second_only[3] - peru.confidence[3]) < 0.005 and second_only[4] < 0.5
 assert 20 < peru.logits.chosen[4] < 25
 
 # %% [markdown]
-# `Peru`, the fourth, has hardly moved, because no routine token was a serious rival at that step. The full stop has fallen a long way. A T_ξ of 1.2 sounds mild, but real token logits are large. The full stop's is {=peru.logits.chosen[4]:.0f}, so dividing by 1.2 takes {=peru.logits.chosen[4] * (1 - 1 / 1.2):.1f} off its lead.
+# `Peru`, the fourth, has hardly moved, because no routine token was a serious rival at that step. The full stop has fallen a long way. A T_ξ of 1.2 sounds mild, but real token logits are large. The full stop's is {=peru.logits.chosen[4]:.1f}, so dividing by 1.2 takes {=peru.logits.chosen[4] * (1 - 1 / 1.2):.1f} off its lead. (In lesson 01 only the gaps between logits mattered. Once we divide some and not others, their size matters too, as "Going further" shows.)
 #
 # ### Try it: two knobs
 #
@@ -118,8 +118,8 @@ assert 20 < peru.logits.chosen[4] < 25
 
 # %% tags=["drawing"] alt="Bars for the five tokens of It is in Peru, with the four selected tokens in green, and a dashed line at their mean. Two sliders set the two temperatures."
 def draw_tokens(ax, T, T_xi):
-    p = peru.confidence_at(T, selected=routine, xi_temperature=T_xi)
-    colors = np.where(peru.is_among(routine), COLORS["with ξ"], COLORS["reference"])
+    p = peru.confidence_at(T, selected=selected, xi_temperature=T_xi)
+    colors = np.where(peru.is_among(selected), COLORS["with ξ"], COLORS["reference"])
     ax.bar(range(5), peru.confidence, fill=False, linestyle=":", edgecolor=COLORS["raw"])
     ax.bar(range(5), p, color=colors)
     ax.axhline(p.mean(), color=COLORS["raw"], linestyle="--", linewidth=1)
@@ -137,7 +137,7 @@ explore(
 )
 
 # %% tags=["claims"]
-by_T, by_T_xi = peru.confidence_at(2), peru.confidence_at(1, selected=routine, xi_temperature=1.3)
+by_T, by_T_xi = peru.confidence_at(2), peru.confidence_at(1, selected=selected, xi_temperature=1.3)
 assert abs(by_T.mean() - 0.6) < 0.08 and abs(by_T_xi.mean() - 0.6) < 0.08
 
 # %% [markdown]
@@ -158,7 +158,7 @@ token_labels = train.table.correct.to_numpy()[train.owner]
 
 
 def token_loss(T, T_xi):
-    p = train.confidence_at(T, selected=routine, xi_temperature=T_xi)
+    p = train.confidence_at(T, selected=selected, xi_temperature=T_xi)
     return log_loss(token_labels, p)
 
 
@@ -197,12 +197,18 @@ assert frequency_ts.temperature_ < one_T.temperature_ and frequency_ts.xi_temper
 assert abs(one_T.temperature_ - 2) < 0.05
 
 # %% [markdown]
-# That agrees with our grid. The second knob takes over some of the work, so T can ease off from {=one_T.temperature_:.2f} to {=frequency_ts.temperature_:.2f}. It does not fall all the way to 1, because the fit cares for every token's own loss, and T_ξ alone lowers the routine tokens very unevenly. Here is `peru` under the fitted pair.
+# That agrees with our grid. The second knob takes over some of the work, so T can ease off from {=one_T.temperature_:.2f} to {=frequency_ts.temperature_:.2f}. It does not fall all the way to 1, because the fit cares for every token's own loss, and T_ξ alone lowers the routine tokens very unevenly. Here are our two responses again.
 
 # %%
-show_responses(peru, frequency_ts.predict_tokens(peru), caption="With both fitted temperatures")
+show_responses(pair, frequency_ts.predict_tokens(pair), caption="With both fitted temperatures")
+
+# %% tags=["claims"]
+kenya = frequency_ts.predict_tokens(pair)[3]
+assert pair.confidence_at(2)[3] + 0.1 < kenya < 0.5
 
 # %% [markdown]
+# `Kenya` has recovered a little, from {=pair.confidence_at(2)[3]:.2f} to {=kenya:.2f}. That is still far less than it deserves.
+#
 # ## A third calibrator, for an API
 #
 # Temperatures need the token logits of the whole vocabulary, which an API will not give you. But a slope and an offset, as in lesson 04, need only the written tokens' confidences. Koh's **FPS**, for *frequency Platt scaling*, fits one such curve to the selected tokens, and another to all the rest. (His curve is sigmoid(slope · p + offset), on the confidence p itself and not on its logit.)
@@ -212,20 +218,21 @@ fps = TokenScaling("platt", extension="platt", xi="mr").fit(train, train.table.c
 show_responses(peru, fps.predict_tokens(peru), caption="With FPS")
 
 # %% tags=["claims"]
-fps_routine = fps.predict_tokens(peru)[peru.is_among(routine)]
-assert np.abs(fps_routine - train.table.correct.mean()).max() < 0.1
+fps_selected = fps.predict_tokens(peru)[peru.is_among(selected)]
+assert np.abs(fps_selected - train.table.correct.mean()).max() < 0.1
 
 # %% [markdown]
 # The four routine tokens have all landed near {=train.table.correct.mean():.1f}, the share of responses that are right. That is no accident. A token that is the same in right and wrong responses cannot know the label, so its best guess is the overall accuracy. Keep that in mind for what comes next.
 #
 # ## Did it help?
 #
-# A calibrator's `predict` averages each response's new token confidences. We judge all three on 400 test towns. Beside them goes lesson 06's baseline, **response Platt**, which ignores the tokens and applies Platt scaling to the raw mean.
+# A calibrator's `predict` averages each response's new token confidences. We judge all three on 400 test towns. Beside them go lesson 06's two baselines. The **constant** always says the training accuracy, and **response Platt** applies Platt scaling to the raw mean.
 
 # %%
 response_platt = PlattScaling().fit(train.mean_confidence(), train.table.correct)
 test_p = {
     "raw": test.mean_confidence(),
+    "constant": np.full(len(test), train.table.correct.mean()),
     "one temperature": one_T.predict(test),
     "FrequencyTS": frequency_ts.predict(test),
     "FPS": fps.predict(test),
@@ -271,15 +278,19 @@ plt.show()
 # %% tags=["claims"]
 assert test_p["FPS"].min() > 0.4 and test_p["FPS"].max() < 0.72
 assert np.ptp(test_p["FrequencyTS"]) < 0.4
+for each, name in ((fps, "FPS"), (frequency_ts, "FrequencyTS")):
+    wider = PlattScaling().fit(each.predict(train), train.table.correct).predict(test_p[name])
+    left = brier(test.table.correct, wider) - scores["response Platt"]
+    assert 0 < left < (scores[name] - scores["response Platt"]) / 2
 
 # %% [markdown]
 # Every FPS confidence lies between {=test_p["FPS"].min():.2f} and {=test_p["FPS"].max():.2f}. Do the sum for an ideal case. Four routine tokens each say 0.6, the accuracy. If the country's token is certain that it is wrong, and says 0, the mean is 2.4 / 5 = 0.48. If it is certain that it is right, the mean is 3.4 / 5 = 0.68.
 #
-# So the four tokens that know nothing outvote the one that knows. FrequencyTS has the same trouble: its routine tokens hardly change from one response to the next, and its confidences run only from {=test_p["FrequencyTS"].min():.2f} to {=test_p["FrequencyTS"].max():.2f}. We have cured the overconfidence and made the model timid. The problem below asks you to stretch such timid numbers out again.
+# So the four tokens that know nothing outvote the one that knows. FrequencyTS has the same trouble: its routine tokens hardly change from one response to the next, and its confidences run only from {=test_p["FrequencyTS"].min():.2f} to {=test_p["FrequencyTS"].max():.2f}. We have cured the overconfidence and made the model timid. On the towns, stretching them out again would win back most of the loss, though not all. The problem below has responses on which it does better.
 #
 # ## Problem: catch response Platt
 #
-# Here are a smaller model's real responses to lesson 06's questions on *units*. `labelled` has the column `correct`, and `new` does not.
+# Here are a smaller model's real responses to lesson 06's questions on *units*. The labels are in `labelled.table.correct`, and `new` has none.
 
 # %%
 labelled, new = problem_data("08.4")
@@ -344,7 +355,7 @@ my_p = PlattScaling().fit(means, labelled.table.correct).predict(new.mean_confid
 # - FrequencyTS divides all token logits by T, and the selected tokens' logits by T_ξ as well. FPS does the like with two Platt curves, and needs only confidences.
 # - To fit them, give each token its response's label. To rate a response, average its calibrated tokens.
 # - Routine tokens say the same whether the response is right or wrong. They outvote the rest, so the mean is timid.
-# - On the towns, ξ gained a little over its base, and response Platt beat both. Koh built 52 calibrators in all, and the next lesson tries every one.
+# - On the towns, ξ gained a little over its base, and response Platt beat both. Koh built 49 more in the same way, and the next lesson tries them all.
 #
 # ## Which is true?
 #
@@ -398,7 +409,7 @@ on_labels.drop_duplicates("group").set_index("group")[["base", "extension"]]
 assert sum(family.targets == "labels") == 29 and len(family) == 52
 
 # %% [markdown]
-# Each of the five with an extension comes in five versions, one for each ξ score, and the score goes on the end of the name. That makes 29. The other 23 are the same calibrators fitted to softer labels, which the next section explains. Any of them can be had by name.
+# Each of the five with an extension comes in five versions, one for each ξ score, and the score goes on the end of the name. That makes 29. He fits all but `LogitConfsPlattScaling` and the five `FrequencyPTS` again, to softer labels that the next section explains, which gives the other 23. Any of them can be had by name.
 
 # %%
 flhs = calibrator_family()["FLHS_mr"].fit(train, train.table.correct)

@@ -58,7 +58,7 @@ assert right_at["95%"] < 0.5 < right_at["100%"]
 #
 # ## The rules
 #
-# His main claim is that ξ improves a calibrator. We have four tests of it, each with 300 to 400 responses to train on and as many to judge by. Both models answered the towns, `cities`. The smaller one also answered `gsm8k`, which is school word problems, and `xquad`, which is questions on passages from Wikipedia.
+# His main claim is that ξ improves a calibrator. We have four tests of it, each with 300 to 400 responses to train on and as many to judge by. Both models answered the towns, which tables and figures call `cities`. The smaller one also answered `gsm8k`, which is school word problems, and `xquad`, which is questions on passages from Wikipedia.
 #
 # We set the rules before looking, or we would find ourselves choosing the ones that give a good story.
 #
@@ -146,23 +146,36 @@ def my_honest_score(first, second):
 #
 # Fitting 52 calibrators would keep you waiting, so their test confidences come ready-made. `load_trial` has a row for each response, and a column for each calibrator.
 #
-# First we must count fairly. On the towns, all five ξ scores select the same four tokens, so `FrequencyTS_m` and its four sisters are one calibrator under five names. We keep one of each set of identical columns, and pair it with its base.
+# Forty of the 52 use ξ: eight designs, each with any of the five scores, whose letters end its name. `family_table` gives each one's base, the calibrator that it would be without ξ.
 
 # %%
 family = family_table()
+family.loc[["FrequencyTS_m", "FrequencyTS_mr", "FPS_mr"], ["without_xi"]]
+
+# %% [markdown]
+# We must count them fairly. On the towns, all five scores select the same four tokens, so the forty are eight calibrators, each under five names. To count each one five times would be to call one witness five times. So we keep a calibrator only if its confidences differ from all that we have kept.
 
 
+# %%
 def pairs_in(trial):
     """Return the names of the different ξ-calibrators, and those of their bases."""
-    different = trial[family.index].T.drop_duplicates().index
-    base_of = family.without_xi[different].dropna()
+    kept = {}
+    for name in family.index:
+        kept.setdefault(tuple(trial[name]), name)  # a repeat leaves the first name in place
+    base_of = family.without_xi[list(kept.values())].dropna()  # a base has no base
     return base_of.index, base_of
 
 
-town_trial = load_trial("cities", "cities", model=LARGE)
+town_trial = load_trial("cities", "cities", model=LARGE)  # fitted on, and judged on
 with_xi, bases = pairs_in(town_trial)
+
+# %% [markdown]
+# `joint_intervals` takes the labels, the confidences before, and the confidences after, with a column for each method. (If all are held against one baseline, "before" can be that one column.) It returns each one's `change` in Brier score, with the `low` and `high` ends of its interval. Below 0 is better.
+
+# %%
 town_labels = test[LARGE, "cities"].table.correct
 town_changes = joint_intervals(town_labels, town_trial[bases], town_trial[with_xi])
+town_changes.head(3).round(4)
 
 # %% tags=["drawing"] alt="Eight intervals for the change in Brier score from adding ξ, on SmolLM3's towns. Most lie to the left of 0, by about 0.005. Three hold 0."
 xlabel = "Brier score with ξ, minus without. A hollow dot could be luck."
@@ -199,7 +212,9 @@ for ax, metric in zip(axes, ["Brier", "ECE"], strict=True):
     counts[metric] = pd.DataFrame({name: count(*run, metric) for name, run in runs.items()}).T
     counts[metric].plot.barh(stacked=True, color=shades, width=0.8, legend=False, ax=ax)
     for bars in ax.containers:
-        ax.bar_label(bars, [f"{n:.0f}" if n else "" for n in bars.datavalues], label_type="center")
+        ax.bar_label(
+            bars, [f"{n:.0f}" if n > 1 else "" for n in bars.datavalues], label_type="center"
+        )
     ax.axhline(3.5, color=COLORS["raw"], linewidth=1)
     ax.set(title=f"By the {metric}".replace("Brier", "Brier score"), ylim=(9.6, -0.6))
     ax.set_xlabel("Different ξ-calibrators")
@@ -221,7 +236,7 @@ assert 0.75 < away.worse.sum() / away.better.sum() < 1
 assert away.worse["1.7B, cities → gsm8k"] == 8 and away.better["1.7B, cities → xquad"] == 8
 
 # %% [markdown]
-# Read above the line first, which is in domain. By the Brier score, ξ helps on the towns, for both models. On gsm8k it hurts about as often as it helps, and on xquad we see nothing. By Koh's own measure, the ECE, nothing is clear. That is no proof of no effect: the ECE is the noisier score, and a few hundred responses cannot settle it.
+# Read above the line first, which is in domain. By the Brier score, ξ helps on the towns, for both models. On gsm8k it hurts about as often as it helps, and on xquad we see nothing. By Koh's own measure, the ECE, nothing in domain is clear. That is no proof of no effect: the ECE is the noisier score, and a few hundred responses cannot settle it.
 #
 # Below the line, each fit is carried to another domain. Look at the last two rows. The same eight fits, made on the towns, are all clearly worse on gsm8k and all clearly better on xquad. Either row alone would make a convincing paper.
 #
@@ -242,12 +257,13 @@ pd.DataFrame(scores).loc[SHOWN].round(3)
 
 # %% tags=["claims"]
 table = pd.DataFrame(scores)
-assert (table.loc["best of the 52"] > table.loc["response Platt"]).all()
+lead = table.loc["best of the 52"] - table.loc["response Platt"]
+assert (lead > 0).all() and ((lead < 0.001) == [0, 1, 0, 0]).all()
 assert ((table.loc["sequence probability"] < table.loc["best of the 52"]) == [0, 0, 1, 1]).all()
 assert (table.loc["sequence probability"][:2] > table.loc["constant"][:2]).all()
 
 # %% [markdown] tags=["reveal"]
-# On the towns it beats all 52, for both models, since multiplying by a routine 1 dilutes nothing. On long responses it shrinks toward 0, and is useless. But in all four tests, plain response Platt has a lower Brier score than the best of the 52, even with the winner's curse on their side.
+# On the towns it beats all 52, for both models, since multiplying by a routine 1 dilutes nothing. On long responses it shrinks toward 0, and is useless. And plain response Platt is ahead of the best of the 52 in three tests, and level on xquad, even with the winner's curse on their side.
 
 # %% [markdown]
 # One chance is left. Lesson 08's problem mended timid confidences with a second step, Platt scaling. So give every ξ-calibrator that step. To be fair to its base, we must give it to the base too.
@@ -262,9 +278,14 @@ pd.DataFrame(second_step)
 stretched = pd.DataFrame(second_step).T
 assert not stretched.better[1:].any() and 0 < stretched.better.iloc[0] < 6
 assert stretched.worse.iloc[0] > 0
+for model, domain in TESTS:
+    trial, truth = load_trial(domain, domain, model=model), test[model, domain].table
+    two_steps = trial[pairs_in(trial)[0] + " + Platt"]
+    by = {"scenario": truth.scenario}
+    assert (joint_intervals(truth.correct, trial["response Platt"], two_steps, **by).high > 0).all()
 
 # %% [markdown]
-# On the towns, no clear gain is left. On gsm8k a few of the forty still move each way.
+# On the towns, ξ has no clear gain left over its base. On gsm8k a few of the forty still move each way. The second step does let the best of them catch up with response Platt, but in none of the four tests is any clearly ahead of it.
 #
 # ## Problem: referee a paper
 #
@@ -321,16 +342,16 @@ my_methods = joint_intervals(paper.correct, paper.baseline, methods).query("chan
 #
 # SmolLM3 was tried on the towns alone, which are the best case for ξ. The evidence for the starred claims is in "Going further".
 #
-# | Koh's claim | 1.7 billion | 3 billion |
+# | Koh's claim | smollm2-1.7b | smollm3-3b |
 # |---|---|---|
 # | A model sounds sure, right or wrong | not asked | **holds** |
 # | Its tokens score sure, right or wrong\* | **holds** | **holds** |
 # | ξ improves a calibrator in domain | by Brier, **on the towns only**; by ECE, not shown | by Brier, **a little**; by ECE, not shown |
 # | And out of domain | **harms nearly as often as it helps** | not tried |
-# | High-ξ tokens drive confidence\* | mostly by their number | the same |
+# | High-ξ tokens drive confidence\* | yes, but mostly because they are many | the same |
 # | ξ lowers wrong responses, and raises right ones\* | it only raises, on the towns | it only raises |
-# | More data helps, and size matters\* | **holds** | **holds** |
-# | Grading is hard\* | **holds** for free text | not tried |
+# | More data helps\* | **holds** for a large calibrator | the same |
+# | It is hard to say which responses are right\* | **holds** for free text | not tried |
 #
 # Count identical methods once, allow for how many you tried, and put a simple baseline beside every clever method. [Lesson 19](19_a_method_of_your_own.ipynb) turns these habits on a method of our own.
 #
@@ -465,7 +486,7 @@ for model, curves in learning.items():
     assert curves["16 inputs"][-1] > table[model, "cities"]["response Platt"]
 
 # %% [markdown]
-# Both suggestions hold, for both models. With 25 labels the larger calibrator is too large, and learns its training responses by heart. With 300 the smaller is too small. Yet even the best point on each chart is behind response Platt.
+# Both suggestions hold, for both models, though more data helps only a calibrator that can use it. With 25 labels the larger calibrator is too large, and learns its training responses by heart. With 300 the smaller is too small. Yet even the best point on each chart is behind response Platt.
 #
 # ### How much does the grader matter?
 #

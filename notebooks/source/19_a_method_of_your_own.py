@@ -23,7 +23,7 @@ def errors(old, new):
     platt = PlattScaling().fit(old.mean_confidence(), old.table.correct)
     ours = XiResponseScaling(tuned_for="templates").fit(old, old.table.correct)
     p = {"response Platt": platt.predict(new.mean_confidence()), "ours": ours.predict(new)}
-    return pd.DataFrame(p).sub(new.table.correct, axis=0) ** 2
+    return pd.DataFrame({name: (p[name] - new.table.correct) ** 2 for name in p})
 
 
 sums, new_sums = load_generated("sums", "train"), load_generated("sums", "test")
@@ -93,7 +93,7 @@ assert 0 < honest_lead < first_lead / 3
 #
 # Koh's calibrators adjust each token and then average, which lets the routine tokens outvote the rest. We turn that around. First boil the response down to a few numbers, keeping the two sorts of token apart. Then let the labels say how much each number counts.
 #
-# The first two numbers are the mean logit of the high-ξ tokens, and the mean logit of the others. The third is the response's **surprise**. A token's surprise is minus the logarithm of its confidence: 0 for a certain token, and 0.69 for a coin toss. A response's surprise is the sum of its tokens'.
+# The first two numbers are the mean logit of the high-ξ tokens, and the mean logit of the others. The third is the response's **surprise**. A token's surprise is minus the logarithm of its confidence: 0 for a certain token, and 0.69 for a coin toss. A response's surprise is the sum of its tokens', which makes it minus the logarithm of lesson 09's sequence probability.
 #
 # ### Exercise
 #
@@ -133,7 +133,7 @@ def summarise(response):
     return {
         "high ξ": z[is_routine].mean(),
         "other": z[~is_routine].mean(),
-        "surprise": np.log(surprise),
+        "log surprise": np.log(surprise),
     }
 
 
@@ -147,16 +147,16 @@ summaries = pd.DataFrame([summarise(towns[row]) for row in range(len(towns))])
 scaled = (summaries - summaries.mean()) / summaries.std(ddof=0)
 labels = towns.table.correct
 
-# %% tags=["drawing"] alt="Each training town as a dot, placed by the mean logit of its other tokens and of its high-ξ tokens. Wrong responses gather on the left and right ones on the right. Up and down makes little difference."
+# %% tags=["drawing"] alt="Each training town as a dot, placed by its log surprise and the mean logit of its high-ξ tokens. Right responses gather on the left and wrong ones on the right. Up and down makes little difference."
 fig, ax = plt.subplots(figsize=(7.5, 4.4))
 for correct, name, marker in ((1, "right", "o"), (0, "wrong", "x")):
     dots = summaries[labels == correct]
-    ax.scatter(dots.other, dots["high ξ"], 18, COLORS[name], marker=marker, label=name)
-spot = summaries.other[16], summaries["high ξ"][16]
-ax.annotate("It is in Peru.", spot, (-3, 7.35), arrowprops={"arrowstyle": "->"})
-ax.set(xlabel="Mean logit of the other tokens", ylabel="Mean logit of the high-ξ tokens")
+    ax.scatter(dots["log surprise"], dots["high ξ"], 18, COLORS[name], marker=marker, label=name)
+spot = summaries["log surprise"][16], summaries["high ξ"][16]
+ax.annotate("It is in Peru.", spot, (0.3, 7.35), arrowprops={"arrowstyle": "->"})
+ax.set(xlabel="Log surprise", ylabel="Mean logit of the high-ξ tokens")
 ax.set(title="Each response is now a point, and its place says a lot")
-ax.legend(loc="lower right")
+ax.legend(loc="lower left")
 plt.show()
 
 # %% [markdown]
@@ -169,16 +169,17 @@ plt.show()
 # %%
 from sklearn.linear_model import LogisticRegression
 
-regression = LogisticRegression(solver="newton-cholesky", tol=1e-8)
+regression = LogisticRegression(solver="newton-cholesky", tol=1e-8)  # a precise solver
 regression.fit(scaled, labels)
 pd.Series(regression.coef_[0], scaled.columns).round(2).to_frame("slope")
 
 # %% tags=["claims"]
 slopes = regression.coef_[0]
-assert slopes[2] < -5 * abs(slopes[:2]).max() and summaries.other.corr(summaries.surprise) < -0.75
+assert slopes[2] < -5 * abs(slopes[:2]).max()
+assert summaries.other.corr(summaries["log surprise"]) < -0.75
 
 # %% [markdown]
-# More surprise lowers the confidence, and it gets nearly all the say. Why not `other`, which looked so good in the picture? With only one doubtful token, the two tell much the same story, and the fit needs just one of them. What matters is that the high-ξ tokens count for little. This time they outvote nobody.
+# More surprise lowers the confidence, and it gets nearly all the say. With only one doubtful token in a response, `other` tells much the same story, and the fit needs just one of the two. What matters is that the high-ξ tokens count for little. This time they outvote nobody.
 #
 # ## Words, with a brake
 #
@@ -187,24 +188,25 @@ assert slopes[2] < -5 * abs(slopes[:2]).max() and summaries.other.corr(summaries
 # %%
 contains = {}
 for token in select_tokens(towns, "r", threshold=0.01, min_rfr=0):
-    contains[token] = towns.mean_confidence(towns.is_among([token])) > 0
+    owners = towns.owner[towns.is_among([token])]  # the responses that it appears in
+    contains[token] = np.isin(range(len(towns)), owners)
 words = pd.DataFrame(contains)
 print(f"{words.shape[1]} more inputs, for {len(words)} labels")
 
 # %% [markdown]
 # These are the very inputs that recognised templates, and there are enough of them to memorise luck. They need a brake. scikit-learn already adds a penalty for large slopes to the loss, which is called *regularisation*. If we enter a yes as 0.3 and not as 1, a word needs a larger slope to have the same effect, and so pays more. We call that number the words' **weight**.
 #
-# How do we choose it? Not on the test, which we can spend only once. We use lesson 04's **cross-validation**: cut the training responses into five parts, and judge each part by a fit to the other four.
+# How do we choose it? Not on the test, which we can spend only once. We use lesson 04's **cross-validation**: cut the training responses into five parts, and judge each part by a fit to the other four. Any cut will do here, since no two towns share a template.
 
 # %%
 from sklearn.model_selection import cross_val_predict
 
 WEIGHTS, on_own, on_others = [0, 0.1, 0.3, 1, 3, 10], [], []
 for weight in WEIGHTS:
-    inputs = np.hstack([scaled, weight * words])
+    inputs = np.hstack([scaled, weight * words])  # the two tables, side by side
     unseen = cross_val_predict(regression, inputs, labels, cv=5, method="predict_proba")
     seen = regression.fit(inputs, labels).predict_proba(inputs)
-    on_others.append(brier(labels, unseen[:, 1]))
+    on_others.append(brier(labels, unseen[:, 1]))  # column 1 is the chance of a label of 1
     on_own.append(brier(labels, seen[:, 1]))
 
 # %% [markdown]
@@ -216,15 +218,15 @@ for weight in WEIGHTS:
 # %% tags=["drawing"] alt="Brier score against the words' weight. On the fit's own rows it falls all the way. By cross-validation it dips slightly, and then rises."
 def draw_brake(ax, weight):
     at = WEIGHTS.index(weight)
-    for name, values, color in (
-        ("its own rows", on_own, COLORS["reference"]),
-        ("cross-validated", on_others, COLORS["response ξ"]),
+    for name, values, color, side in (
+        ("its own rows", on_own, COLORS["reference"], "top"),
+        ("cross-validated", on_others, COLORS["response ξ"], "bottom"),
     ):
         ax.plot(values[: at + 1], "o-", color=color)
-        ax.text(at + 0.15, values[at], f"{name}\n{values[at]:.3f}", color=color, va="center")
+        ax.text(at + 0.15, values[at], f"{name}\n{values[at]:.3f}", color=color, va=side)
     ax.set(xticks=range(6), xticklabels=WEIGHTS, xlim=(-0.3, 6.8), xlabel="The words' weight")
-    ax.set(ylim=(min(on_own) - 0.005, max(on_others) + 0.005), ylabel="Brier score")
-    ax.set_title("A fit always likes more freedom. New rows do not.")
+    ax.set(ylim=(min(on_own) - 0.01, max(on_others) + 0.01), ylabel="Brier score")
+    ax.set_title("The same fits, scored on their own rows and on others")
 
 
 explore(draw_brake, weight=slider(WEIGHTS, start=0.3, label="Weight"))
@@ -283,7 +285,7 @@ fig.supxlabel("Our Brier score minus the rival's. Left of 0, we win. A hollow do
 plt.show()
 
 # %% tags=["claims"]
-assert familiar.high["response Platt"] < 0
+assert familiar.high["response Platt"] < 0 and (familiar.high[2:] > 0).all()
 assert clean.high["constant"] < 0 and (clean.high[1:] > 0).all() and (clean.low < 0).all()
 versus_platt = clean.loc["response Platt"]
 assert abs(versus_platt.change) < 0.002 and versus_platt.low < -0.005
@@ -291,19 +293,23 @@ assert abs(versus_platt.change) < 0.002 and versus_platt.low < -0.005
 # %% [markdown] tags=["reveal"]
 # No. Against response Platt the change is {=versus_platt.change:+.3f}, with an interval from {=versus_platt.low:+.3f} to {=versus_platt.high:+.3f}. It is level with the sequence probability too, which is fitted to nothing. **Response ξ did not pass its first clean test.**
 #
-# It did not lose, either, and 300 towns could hide a small gain. But we can now think of a dozen ways to improve it, and if we tried them on these towns, this would no longer be a clean test. The honest report is the one that we promised to make.
+# (It would have missed that bar on the first model too, where it ties with both sequence rivals.) It did not lose, either, and 300 towns could hide a small gain. But we can now think of a dozen ways to improve it, and if we tried them on these towns, this would no longer be a clean test. The honest report is the one that we promised to make.
 
 # %% [markdown]
 # ## Problem: next month's customers
 #
-# A **simulated** help desk has 1,200 graded responses, to 30 customers. A colleague has summarised each by its `mean_logit`, its `surprise`, and how much it uses each of 20 words. With all 22 inputs, logistic regression does splendidly in their cross-validation.
+# A **simulated** help desk has 1,200 graded responses, to 30 customers. A colleague has summarised each by its `mean_logit`, and by how much it uses each of 20 nouns and 20 verbs. They use all 41 inputs, and are pleased with their cross-validation.
 
 # %%
 labelled, new = problem_data("19.2")
-labelled.iloc[:3, [0, 1, 2, 3, 4, -1]]
+nouns, verbs = (list(labelled.filter(like=name)) for name in ("noun", "verb"))
+everything = labelled[["mean_logit", *nouns, *verbs]]
+theirs = cross_val_predict(regression, everything, labelled.correct, method="predict_proba")
+print(f"their Brier score: {brier(labelled.correct, theirs[:, 1]):.3f}")
+labelled[["customer", "mean_logit", "noun_1", "verb_1", "correct"]].head(3)
 
 # %% [markdown]
-# `new` holds 6,000 responses to next month's customers, all of them new. **Return the probability that each is right, in its order.** Choose your inputs on `labelled`. The check marks your Brier score.
+# `new` holds 6,000 responses to next month's customers, all of them new. **Return the probability that each is right, in its order.** Should the nouns go in? Should the verbs? Decide on `labelled`. The check marks your Brier score.
 
 # %% tags=["problem"]
 my_p = ...
@@ -312,46 +318,43 @@ check("19.2", my_p)
 
 # %% [markdown] tags=["hints"]
 # 1. What will be new next month? Your own test must hold that out.
-# 2. Fit on customers 0 to 14 and judge on the rest, and then the other way round. Do that with the words, and without.
+# 2. Fit on customers 0 to 14 and judge on the rest, and then the other way round. Do that for each choice of inputs.
 # 3. `LogisticRegression().fit(table[columns], table.correct)` fits, and `predict_proba(other[columns])[:, 1]` gives the probabilities.
 
 # %% tags=["solution"]
-few = ["mean_logit", "surprise"]
-candidates = {"few": few, "all": list(labelled.columns.drop(["customer", "correct"]))}
+candidates = {"neither": [], "nouns": nouns, "verbs": verbs, "both": nouns + verbs}
 halves = labelled[labelled.customer < 15], labelled[labelled.customer >= 15]
 on_strangers = dict.fromkeys(candidates, 0)
-for name, columns in candidates.items():
+for name, extra in candidates.items():
+    columns = ["mean_logit", *extra]
     for old, other in (halves, halves[::-1]):
         p = LogisticRegression().fit(old[columns], old.correct).predict_proba(other[columns])
         on_strangers[name] += brier(other.correct, p[:, 1]) / 2
-chosen = candidates[min(on_strangers, key=on_strangers.get)]
+chosen = ["mean_logit", *candidates[min(on_strangers, key=on_strangers.get)]]
 my_p = LogisticRegression().fit(labelled[chosen], labelled.correct).predict_proba(new[chosen])[:, 1]
 
 # %% tags=["claims"]
-shuffled = labelled.sample(frac=1, random_state=0)
 by_row = {}
-for name, columns in candidates.items():
-    p = cross_val_predict(regression, shuffled[columns], shuffled.correct, method="predict_proba")
-    by_row[name] = brier(shuffled.correct, p[:, 1])
-assert chosen == few and by_row["all"] < by_row["few"] - 0.015
+for name, extra in candidates.items():
+    inputs = labelled[["mean_logit", *extra]]
+    p = cross_val_predict(regression, inputs, labelled.correct, method="predict_proba")
+    by_row[name] = brier(labelled.correct, p[:, 1])
+assert chosen[1:] == verbs and min(by_row, key=by_row.get) == "both"
+assert on_strangers["both"] > on_strangers["verbs"] + 0.03
 
 # %% [markdown] tags=["reasoning"]
-# With rows held out at random, the words look like a gain: {=by_row["all"]:.3f} against {=by_row["few"]:.3f} without them. With whole customers held out they are a disaster: {=on_strangers["all"]:.3f} against {=on_strangers["few"]:.3f}. Each customer has a way of writing and a level of difficulty, so the words identify the customer, just as they identified our templates. That is of no use for a stranger. (scikit-learn's `GroupKFold` makes such splits for you.)
+# With rows held out at random, nouns and verbs together look best: {=by_row["both"]:.3f}, against {=by_row["verbs"]:.3f} for the verbs alone. With whole customers held out, the nouns are a disaster: {=on_strangers["both"]:.3f} against {=on_strangers["verbs"]:.3f}. Each customer has favourite subjects and a level of difficulty, so the nouns identify the customer, just as words identified our templates. That is of no use for a stranger. The verbs do carry over. (scikit-learn's `GroupKFold` makes such splits for you.)
 
 # %% tags=["alternative"]
-score = PlattScaling(scale="logit").fit(labelled.mean_logit - labelled.surprise, labelled.correct)
-my_p = score.predict(new.mean_logit - new.surprise)
+shrunk = LogisticRegression(C=0.05).fit(labelled[["mean_logit", *verbs]], labelled.correct)
+my_p = 1 / (1 + np.exp(-shrunk.decision_function(new[["mean_logit", *verbs]])))
 
 # %% tags=["slip"]
-columns = labelled.columns.drop(["customer", "correct"])
-my_p = (
-    LogisticRegression().fit(labelled[columns], labelled.correct).predict_proba(new[columns])[:, 1]
-)
+my_p = regression.fit(everything, labelled.correct).predict_proba(new[everything.columns])[:, 1]
 
 # %% tags=["slip"]
-my_p = (
-    PlattScaling(scale="logit").fit(labelled.mean_logit, labelled.correct).predict(new.mean_logit)
-)
+alone = PlattScaling(scale="logit").fit(labelled.mean_logit, labelled.correct)
+my_p = alone.predict(new.mean_logit)
 
 # %% [markdown]
 # ## Summary
@@ -359,7 +362,7 @@ my_p = (
 # - A held-out test can still leak. Hold out whatever will be new: templates, customers, models.
 # - To combine several summaries of a response, use logistic regression, and put a brake on inputs that could memorise.
 # - Tune by cross-validation. Then freeze the method, and write down what would count as a pass.
-# - Ours beat response Platt on the model that it was built for, and only tied on the next. Start with response Platt.
+# - Ours beat response Platt in two of three domains of the model that it was built for, and only tied on the next model. Start with response Platt.
 #
 # ## Which is true?
 #
