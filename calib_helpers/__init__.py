@@ -15,11 +15,9 @@ from calib_helpers.guarantee import precision_threshold
 from calib_helpers.metrics import accuracy, brier, ece, log_loss, reliability_curve, top_label
 from calib_helpers.odds import logit, p_yes, sigmoid
 from calib_helpers.resampling import ece_noise_floor, paired_bootstrap
-from calib_helpers.scaling.isotonic import IsotonicScaling
 from calib_helpers.scaling.per_kind import PerKindScaling
-from calib_helpers.scaling.platt import PlattScaling
 from calib_helpers.scaling.softmax import SoftmaxTemperatureScaling
-from calib_helpers.scaling.temperature import TemperatureScaling
+from calib_helpers.scaling.yes_no import IsotonicScaling, PlattScaling, TemperatureScaling
 
 __all__ = [
     "CalibrationWarning",

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from calib_helpers._validation import Floats, labelled_probabilities
+from calib_helpers._validation import Floats, labelled_probabilities, share
 from calib_helpers.odds import logit, sigmoid
 
 
@@ -77,9 +77,8 @@ def shift_base_rate(p: ArrayLike, *, old: float, new: float) -> Floats:
     >>> shift_base_rate([0.5, 0.9], old=0.5, new=0.1).round(2).tolist()
     [0.1, 0.5]
     """
-    for name, rate in {"old": old, "new": new}.items():
-        if not 0 < rate < 1:
-            raise ValueError(f"{name} must be a share strictly between 0 and 1, not {rate!r}.")
+    share(old, "old")
+    share(new, "new")
     return sigmoid(logit(p) + (special.logit(new) - special.logit(old)))
 
 

@@ -11,7 +11,7 @@ from scipy.special import betainc, betaincinv, chdtrc, expit, stdtr, stdtrit
 
 from calib_helpers._validation import Floats, Integers
 from calib_helpers.odds import CLIP
-from calib_helpers.scaling.logistic import fit_logistic
+from calib_helpers.scaling.newton import fit_logistic
 
 # A sample with no error shows no spread, though about four errors were to be had by worse luck.
 # So each end of an interval allows for this many more rows, as bad as rows can be.

@@ -22,7 +22,7 @@ from calib_helpers.intervals import auroc, likelihood_ratio_test, mean_gap, mean
 from calib_helpers.metrics import accuracy
 from calib_helpers.odds import logit, sigmoid
 from calib_helpers.resampling import RandomState, redrawn
-from calib_helpers.scaling.platt import PlattScaling
+from calib_helpers.scaling.yes_no import PlattScaling
 
 __all__ = ["best_bias", "correction_table", "diagnose_lean", "lean_table"]
 
@@ -186,24 +186,17 @@ def diagnose_lean(
             leans[name] = lean.value
     largest_first = sorted(leans, key=lambda name: -abs(leans[name]))
     differs = p_differs < level / 2
-    offsets = is_kind if differs else np.ones((1, len(y)))
+    slopes, offsets = is_kind * platt[0], is_kind if differs else np.ones((1, len(y)))
+    # No temperature reverses the scores. Where a fit would, the best it can do is a slope of 0.
+    slopes = slopes[slopes @ (2 * y - 1) > 0]
     return LeanDiagnosis(
         "differs by kind" if differs else "shared",
         [name for name in largest_first if leans[name] > 0],
         [name for name in largest_first if leans[name] < 0],
         p_shared,
         p_differs,
-        _test_of_offsets(is_kind * platt[0], offsets, y, clusters) < level,
+        likelihood_ratio_test(slopes, offsets, y, clusters)[1] < level,
     )
-
-
-def _test_of_offsets(
-    slopes: Floats, offsets: Floats, y: Floats, clusters: Integers | None
-) -> float:
-    """Return how often luck alone would let offsets add this much to the slopes alone."""
-    # No temperature reverses the scores. Where a fit would, the best it can do is a slope of 0.
-    slopes = slopes[slopes @ (2 * y - 1) > 0]
-    return likelihood_ratio_test(slopes, offsets, y, clusters)[1]
 
 
 @dataclass(frozen=True)

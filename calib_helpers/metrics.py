@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from calib_helpers._validation import (
     Floats,
     Integers,
+    choose,
     labelled_probabilities,
     positive_integer,
     scenario_codes,
@@ -192,15 +193,14 @@ def reliability_curve(
 def assign_bins(p: Floats, n_bins: int, strategy: Strategy) -> Integers:
     """Return the bin of each probability."""
     check_n_bins(n_bins)
+    choose("strategy", strategy, ("uniform", "quantile"))
     edges = np.arange(n_bins + 1) / n_bins
     if strategy == "uniform":
         edges += ON_EDGE
-    elif strategy == "quantile":
+    else:
         edges = np.quantile(p, edges)
         # A tie that spans a whole bin gets an edge just below it, to keep lower rows out.
         edges[:-1] = np.where(edges[:-1] == edges[1:], np.nextafter(edges[:-1], -1), edges[:-1])
-    else:
-        raise ValueError(f'strategy must be "uniform" or "quantile", not {strategy!r}.')
     return np.searchsorted(edges[1:-1], p, side="left")
 
 
@@ -209,8 +209,3 @@ def check_n_bins(n_bins: int) -> None:
     positive_integer(n_bins, "n_bins")
     if n_bins > MOST_BINS:
         raise ValueError(f"n_bins is {n_bins:,}, and the limit is {MOST_BINS:,}. Try 10 or 15.")
-
-
-def binned_gap(bins: Integers, errors: Floats) -> float:
-    """Return :func:`ece` faster, from p - y: count times mean gap is the sum of a bin's errors."""
-    return float(np.abs(np.bincount(bins, weights=errors)).sum() / len(errors))

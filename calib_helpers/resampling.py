@@ -17,7 +17,7 @@ from calib_helpers._validation import (
     scenario_codes,
 )
 from calib_helpers.intervals import mean_gap, typical_moves
-from calib_helpers.metrics import Strategy, assign_bins, binned_gap
+from calib_helpers.metrics import Strategy, assign_bins
 
 RandomState = int | np.random.Generator | None
 N_REVERSED = 40  # rows whose labels are reversed, one at a time, to see what an error would do
@@ -74,7 +74,9 @@ def ece_noise_floor(
     p = as_probabilities(as_column(y_prob, "y_prob"), "y_prob")
     order, groups = np.argsort(p), scenario_codes(scenario, len(p), fewest=1)
     p, bins = p[order], assign_bins(p[order], n_bins, strategy)
-    draws = [binned_gap(bins, p - y) for y in redrawn(p, groups[order], n_draws, random_state)]
+    labels = redrawn(p, groups[order], n_draws, random_state)
+    # The ECE, faster: a bin's count times its mean gap is the sum of its gaps.
+    draws = [np.abs(np.bincount(bins, weights=p - y)).sum() / len(p) for y in labels]
     return NoiseFloor(float(np.mean(draws)), float(np.quantile(draws, 0.95)))
 
 

@@ -14,7 +14,7 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from calib_helpers._formats.files import Json, check_replaceable, check_version, whole_file
-from calib_helpers._validation import choose
+from calib_helpers._validation import Floats, choose
 from calib_helpers.intervals import Mean
 
 FORMAT, VERSION = "calib-calibrator", 3
@@ -68,10 +68,9 @@ class Fix(Struct, frozen=True):
 
     def __post_init__(self) -> None:
         choose("method", self.method, NUMBERS)
+        shape = _OnOptions if self.is_on_options else NUMBERS[self.method]
         try:
-            msgspec.convert(
-                self.numbers, _OnOptions if self.is_on_options else NUMBERS[self.method]
-            )
+            msgspec.convert(self.numbers, shape)
         except msgspec.ValidationError as error:
             raise ValueError(f"in fix, {error}") from error
 
@@ -79,6 +78,10 @@ class Fix(Struct, frozen=True):
     def is_on_options(self) -> bool:
         """Whether it takes every option's probability, and not only ``p``."""
         return "option_temperature" in self.numbers
+
+    def clip(self, z: Floats) -> Floats:
+        """Return logits as it takes them."""
+        return z.clip(-self.logit_limit, self.logit_limit)
 
 
 class Promise(Struct, frozen=True):
@@ -135,13 +138,10 @@ def check_calibrator_path(path: Path) -> None:
 def write_calibrator(path: Path, saved: Saved) -> None:
     """Write the latest version."""
     check_calibrator_path(path)
-    plain = {"format": FORMAT, "version": VERSION} | msgspec.to_builtins(saved, enc_hook=_item)
+    plain = {"format": FORMAT, "version": VERSION}
+    plain |= msgspec.to_builtins(saved, enc_hook=lambda numpy_number: numpy_number.item())
     with whole_file(path) as file:
         file.write(json.dumps(plain, indent=2, allow_nan=False).encode() + b"\n")
-
-
-def _item(number: Any) -> Any:
-    return number.item()  # of NumPy
 
 
 def read_calibrator(path: Path) -> Saved:

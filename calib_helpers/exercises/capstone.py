@@ -14,7 +14,7 @@ from calib_helpers._validation import Floats, caught_warnings
 from calib_helpers.decisions import cost_threshold
 from calib_helpers.odds import logit, sigmoid
 from calib_helpers.scaling.per_kind import PerKindScaling
-from calib_helpers.scaling.platt import PlattScaling
+from calib_helpers.scaling.yes_no import PlattScaling
 
 Decisions = NDArray[np.bool_]
 COST_ALLOWED, BRIER_ALLOWED = 0.05, 0.005  # over a good solution's: a share, and a difference

@@ -11,7 +11,7 @@ from calib_helpers.exercises.answers import probabilities
 from calib_helpers.exercises.marking import Exercise, Goal, Problem, one_probability, score_goal
 from calib_helpers.metrics import log_loss
 from calib_helpers.odds import logit, sigmoid
-from calib_helpers.scaling.temperature import TemperatureScaling
+from calib_helpers.scaling.yes_no import TemperatureScaling
 
 
 def negation_loss(fit_on: str | None = "dev", judge_on: str = "test") -> float:

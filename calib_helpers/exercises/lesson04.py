@@ -12,7 +12,7 @@ from calib_helpers.exercises.answers import probabilities
 from calib_helpers.exercises.marking import Exercise, Goal, Problem
 from calib_helpers.metrics import accuracy, log_loss
 from calib_helpers.odds import logit, sigmoid
-from calib_helpers.scaling.platt import PlattScaling
+from calib_helpers.scaling.yes_no import PlattScaling
 
 COLUMNS = ["scenario", "p", "label"]
 

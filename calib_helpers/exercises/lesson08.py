@@ -10,7 +10,7 @@ from scipy.special import softmax
 from calib_helpers.datasets import load_generated
 from calib_helpers.exercises.marking import Exercise, Goal, Problem, score_goal, some
 from calib_helpers.metrics import brier
-from calib_helpers.scaling.platt import PlattScaling
+from calib_helpers.scaling.yes_no import PlattScaling
 from calib_helpers.tokens import Responses
 
 

@@ -23,7 +23,7 @@ from calib_helpers.exercises.answers import (
     probabilities,
     show,
 )
-from calib_helpers.scaling.platt import PlattScaling
+from calib_helpers.scaling.yes_no import PlattScaling
 
 Case = tuple[Any, ...]
 N_DRAWS = 100

@@ -1,7 +1,9 @@
 """From your own model's labelled answers to a verdict and a saved calibrator.
 
-``diagnosis`` weighs the ``fixes`` and looks for a ``threshold``. ``calibrator`` keeps the result,
-and ``check`` holds new rows against it. ``wording`` and ``page`` say what was found.
+- The diagnosis: ``diagnosis``, with its ``choice`` of fix and its search for a ``threshold``.
+- The saved fix: ``calibrator``.
+- The check of new rows against it: ``check``.
+- How a report is worded: ``wording``, which ``page`` sets as HTML.
 """
 
 from calib_helpers.report.calibrator import load_calibrator

@@ -9,15 +9,14 @@ from msgspec import structs
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from calib_helpers._formats.calibrator import Baseline, Fix, Promise
+from calib_helpers._formats.calibrator import Baseline, Fix
 from calib_helpers._formats.files import Json
 from calib_helpers._kinds import plain_name
-from calib_helpers._validation import Floats, Integers
+from calib_helpers._validation import Integers
 from calib_helpers.guarantee import cuts_of
 from calib_helpers.intervals import Mean, chance_of_as_many, lowest_share, mean_gap, mean_of
 from calib_helpers.readers.answers import Answers
-from calib_helpers.report.calibrator import Calibrator
-from calib_helpers.report.fixes import chance_right, predict
+from calib_helpers.report.calibrator import Calibrator, chance_right, predict
 from calib_helpers.report.wording import as_text, percent, percents
 
 MOST_KINDS = 100
@@ -28,8 +27,17 @@ FEWEST = 30  # rows to test a kind, and independent ones to test anything
 FALSE_ALARMS = 0.05  # for all the tests behind a verdict together
 FAULT_THAT_MATTERS = 0.05  # in a probability, or less where that is near 0 or 1
 Z_ALARM, Z_CATCH = 2.6, 0.84  # standard errors: to fail a test, and more to do so 4 times in 5
-ON_LABELS = ("lean", "slope", "lean_by_kind", "promise")
-ON_SCORES = ("mean_score", "spread", "bands", "kinds")
+ON_FIX, ON_SCORES = ("lean", "slope", "lean_by_kind"), ("mean_score", "spread", "bands")
+FAILURES = {  # what a test has found, if it fails
+    "slope": "High and low scores do not differ in outcome as it expects.",
+    "lean_by_kind": "On {part!r} it is too {side} by {size:.2g}.",
+    "promise": "The promise of {before} is broken: {now} of accepted answers are right.",
+    "mean_score": "The scores have moved: their raw mean went from {before} to {now}.",
+    "spread": "The scores have moved: they lie {how} their old centre.",
+    "bands": "The scores have moved: one band of them went from {before} to {now} of the rows.",
+    "kinds": "The mix of kinds has moved: {part!r} went from {before} to {now} of the rows.",
+    "answers": "The mix of answers has moved: {part!r} went from {before} to {now} of the rows.",
+}
 HEADLINES = {
     "holds": "It holds",
     "unproven": "No fault found, but one could have been missed",
@@ -49,6 +57,14 @@ class Change:
     now: float
     p_value: float
 
+    def in_words(self, form: str) -> str:
+        """Fill in one of ``FAILURES``."""
+        before, now = percents(self.before, self.now)
+        side = "high" if self.now > 0 else "low"
+        how = "further from" if self.now > self.before else "nearer to"
+        figures = {"before": before, "now": now, "size": abs(self.now)}
+        return form.format(part=self.part, side=side, how=how, **figures)
+
 
 @dataclass(frozen=True, repr=False)
 class DriftCheck:
@@ -65,25 +81,16 @@ class DriftCheck:
 
     verdict: str
     failed: list[str]
-    _n_rows: int
-    _tests: dict[str, Change]
-    _findings: list[str]
-    _not_checked: list[str]
+    _details: Json
 
     def to_dict(self) -> Json:
         """Return everything as plain numbers and text, as ``calib check --json`` prints it."""
-        return {
-            "verdict": self.verdict,
-            "stale": self.verdict in ("stale", "moved"),
-            "n": self._n_rows,
-            "findings": self._findings,
-            "not_checked": self._not_checked,
-            "failed": self.failed,
-            "tests": {name: vars(test) for name, test in self._tests.items()},
-        }
+        is_stale = self.verdict in ("stale", "moved")
+        return {"verdict": self.verdict, "stale": is_stale, "failed": self.failed} | self._details
 
     def __repr__(self) -> str:
-        return as_text({HEADLINES[self.verdict]: [*self._findings, *self._not_checked]})
+        paragraphs = self._details["findings"] + self._details["not_checked"]
+        return as_text({HEADLINES[self.verdict]: paragraphs})
 
 
 def check_drift(calibrator: Calibrator, table: pd.DataFrame | Answers) -> DriftCheck:
@@ -109,47 +116,41 @@ def check_drift(calibrator: Calibrator, table: pd.DataFrame | Answers) -> DriftC
     >>> check_drift(calibrator, simulate_yes_no(1000, shift=1, random_state=1)).verdict
     'stale'
     """
-    rows, promise = calibrator.answers_in(table), calibrator.promise
-    labelled, tests = rows[rows.has_label], _tests(calibrator, rows)
+    rows = calibrator.answers_in(table)
+    labelled, obstacle = rows[rows.has_label], _obstacle(calibrator, rows)
     has_labels = _n_independent(labelled) >= FEWEST
     on_fix, fix_holds = _on_the_fix(calibrator, labelled) if has_labels else ("", False)
-    on_promise, promise_holds, on_coverage = "", True, ""
-    if promise and promise.threshold is not None:
-        accepted, promise_holds = calibrator.accepts(rows), False
-        now, before = percents(float(accepted.mean()), promise.share_accepted)
-        on_coverage = f"The threshold accepts {now} of these rows, against {before} before."
-        if len(judged := rows[accepted & rows.has_label]):
-            tests["promise"], on_promise, promise_holds = _on_the_promise(
-                promise, judged, len(labelled)
-            )
+    on_promise, promise_holds, on_coverage, tests = _on_the_promise(calibrator, rows)
+    tests = _tests(calibrator, rows) | tests
 
     # Labels that bear the fix out overrule the scores, which may move far and still suit it. They
     # cannot speak for the size of a scenario, or for each of several options.
-    on_scores = {*ON_SCORES, "answers"} if rows.event == "yes" else {*ON_SCORES}
-    overruled = tests.keys() & on_scores if fix_holds else set()
+    on_inputs = {*ON_SCORES, "kinds", *(["answers"] if rows.event == "yes" else [])}
+    overruled = tests.keys() & on_inputs if fix_holds else set()
     alarms = _failed(tests, tests.keys() - overruled)
-    failed, obstacle = alarms + _failed(tests, overruled), _obstacle(calibrator, rows, has_labels)
+    failed = alarms + _failed(tests, overruled)
     if alarms:
-        verdict = "stale" if {*alarms} & {*ON_LABELS} else "moved"
+        verdict = "stale" if {*alarms} & {*ON_FIX, "promise"} else "moved"
     elif obstacle or not has_labels:
         verdict = "unchecked" if obstacle else "unmoved"
     else:
         verdict = "holds" if fix_holds and promise_holds else "unproven"
 
-    if {*failed} & {"lean", "slope", "lean_by_kind"}:
-        on_fix = _on_the_fault(calibrator, labelled, tests, failed)
-    if "promise" in failed:
-        promised, seen = percents(tests["promise"].before, tests["promise"].now)
-        on_promise = f"The promise of {promised} is broken: {seen} of accepted answers are right."
-    findings = [on_fix, f"{on_promise} {on_coverage}".strip()]
+    said = {name: tests[name].in_words(FAILURES.get(name, "")) for name in failed}
+    if said.keys() & ON_FIX:
+        on_fix = _joined(_on_the_fault(calibrator, labelled), *map(said.get, ON_FIX))
+    findings = [on_fix, _joined(said.get("promise", on_promise), on_coverage)]
     if calibrator.baseline and verdict != "unchecked":
-        findings.append(_on_the_inputs(tests, failed, calibrator.baseline.edges))
-    findings += ["Label a fresh sample of this traffic, and check or fit again."] if alarms else []
-    findings, notes = (
-        [*filter(None, findings)],
-        [*filter(None, [obstacle, *_notes(calibrator, rows)])],
-    )
-    return DriftCheck(verdict, failed, len(rows), tests, findings, notes)
+        findings.append(_on_the_inputs(said, tests.get("scenario_size")))
+    if alarms:
+        findings.append("Label a fresh sample of this traffic, and check or fit again.")
+    details = {
+        "n": len(rows),
+        "findings": [*filter(None, findings)],
+        "not_checked": [*filter(None, [obstacle, *_notes(calibrator, rows)])],
+        "tests": {name: vars(test) for name, test in tests.items()},
+    }
+    return DriftCheck(verdict, failed, details)
 
 
 def _failed(tests: dict[str, Change], names: set[str]) -> list[str]:
@@ -164,10 +165,10 @@ def _n_independent(rows: Answers) -> float:
 def _tests(calibrator: Calibrator, rows: Answers) -> dict[str, Change]:
     """Return every comparison with the old rows. A version 1 file allows only those on labels."""
     commonest = np.argsort(-np.bincount(rows.kind))[: min(MOST_KINDS, len(rows.kinds))]
-    centre, kinds = float(_logits(rows, calibrator).mean()), [rows.kinds[k] for k in commonest]
+    centre, kinds = float(calibrator.clip(rows.z).mean()), [rows.kinds[k] for k in commonest]
     old = calibrator.baseline or Baseline(centre, [], kinds, {})
     new = _measure(rows, calibrator, old, [*old.measures.get("answers", ())])
-    names = [name for name in new if name in ON_LABELS or name in old.measures]
+    names = [name for name in new if name in ON_FIX or name in old.measures]
     tests = {name: _compare(name, old.measures, new[name], calibrator.n_rows) for name in names}
     promise, sizes = calibrator.promise, np.bincount(rows.scenario)
     largest = promise.largest_scenario if promise and promise.threshold is not None else None
@@ -186,19 +187,15 @@ def _compare(name: str, before: Measures, parts: dict[str, Mean], n_fitted: int)
         # With no record of it, a gap is taken to have been 0 on its share of the old rows.
         n_then = max(1, round(n_fitted * now.n_rows / n_now))
         then = before.get(name, {}).get(part, Mean(0.0, 0.0, n_then, n_then))
-        is_sound = name in ON_LABELS and abs(now.value) <= now.error  # a change for the better
-        chance = 1.0 if is_sound else _difference(now, then).chance_if(0)
+        # If nothing has changed they share one spread, and a small sample may understate it.
+        spread = max(mean.error * mean.n_rows**0.5 for mean in (now, then))
+        error = spread * (1 / now.n_rows + 1 / then.n_rows) ** 0.5
+        against_old = replace(now, error=error, n_scenarios=min(now.n_scenarios, then.n_scenarios))
+        is_sound = name in ON_FIX and abs(now.value) <= now.error  # a change for the better
+        chance = 1.0 if is_sound else against_old.chance_if(then.value)
         tests.append(Change(part, then.value, now.value, chance))
     worst = min(tests, key=lambda test: test.p_value)
     return replace(worst, p_value=min(1.0, worst.p_value * len(tests)))
-
-
-def _difference(now: Mean, then: Mean) -> Mean:
-    # If nothing has changed they share one spread, and a small sample may understate it.
-    spread = max(mean.error * mean.n_rows**0.5 for mean in (now, then))
-    error = spread * (1 / now.n_rows + 1 / then.n_rows) ** 0.5
-    n_scenarios = min(now.n_scenarios, then.n_scenarios)
-    return replace(now, value=now.value - then.value, error=error, n_scenarios=n_scenarios)
 
 
 def _on_the_fix(calibrator: Calibrator, rows: Answers) -> tuple[str, bool]:
@@ -206,16 +203,12 @@ def _on_the_fix(calibrator: Calibrator, rows: Answers) -> tuple[str, bool]:
     pairs = (rows.label, predict(calibrator, rows)), (rows.right, chance_right(calibrator, rows))
     gaps = [mean_gap(y, p, rows.scenario) for y, p in pairs]
     at_most = np.abs([gap.interval(0.9) for gap in gaps]).max()  # each end has a risk of 5%
-    fault = min(
-        FAULT_THAT_MATTERS, max(min(calibrator.base_rate, 1 - calibrator.base_rate) / 2, 0.001)
-    )
-    if at_most <= fault:
+    rarer = min(calibrator.base_rate, 1 - calibrator.base_rate)
+    if at_most <= (fault := np.clip(rarer / 2, 0.001, FAULT_THAT_MATTERS)):
         return f"The fix holds: on average it is off by {100 * at_most:.2g} points at most.", True
+    error = np.hypot(gaps[0].error, gaps[0].unseen.min())
+    n_alone = len(rows) * ((Z_ALARM + Z_CATCH) * error / fault) ** 2
     # The test allows for the luck of the old rows too, and no new label can lessen that.
-    n_alone = (
-        len(rows)
-        * ((Z_ALARM + Z_CATCH) * np.hypot(gaps[0].error, gaps[0].unseen.min()) / fault) ** 2
-    )
     needed = f"more than the {calibrator.n_rows:,} labels that it was fitted on, so fit it on more"
     if n_alone < 0.9 * calibrator.n_rows:
         needed = _about(n_alone / (1 - n_alone / calibrator.n_rows))
@@ -226,86 +219,62 @@ def _on_the_fix(calibrator: Calibrator, rows: Answers) -> tuple[str, bool]:
     ), False
 
 
-def _on_the_promise(promise: Promise, judged: Answers, n_labels: int) -> tuple[Change, str, bool]:
-    """Return the test of whether it is broken, and the words for whether it is shown to hold."""
-    cut, target = cuts_of(judged.right, np.zeros(len(judged)), judged.scenario), promise.precision
+def _on_the_promise(
+    calibrator: Calibrator, rows: Answers
+) -> tuple[str, bool, str, dict[str, Change]]:
+    """Return what the labels show, whether that is that it holds, its coverage, and its test."""
+    if not (promise := calibrator.promise) or promise.threshold is None:
+        return "", True, "", {}
+    accepted, target = calibrator.accepts(rows), promise.precision
+    now, before = percents(float(accepted.mean()), promise.share_accepted)
+    coverage = f"The threshold accepts {now} of these rows, against {before} before."
+    if not len(judged := rows[accepted & rows.has_label]):
+        return "", False, coverage, {}
+    cut = cuts_of(judged.right, np.zeros(len(judged)), judged.scenario)
     seen, evidence = float(cut.precision[0]), float(cut.evidence[0])
-    test = Change(ALL, target, seen, chance_of_as_many(1 - seen, evidence, 1 - target))
+    test = {"promise": Change(ALL, target, seen, chance_of_as_many(1 - seen, evidence, 1 - target))}
     at_least = float(lowest_share(cut.precision, cut.evidence, 1 - promise.confidence)[0])
     promised, right = percents(target, seen)
     found = f"{right} of the {len(judged):,} accepted answers with labels are right"
     if at_least >= target:
-        return test, f"The promise of {promised} holds: {found}.", True
+        return f"The promise of {promised} holds: {found}.", True, coverage, test
     fallen = target - min(FAULT_THAT_MATTERS, 1 - target, target)
     margin = Z_ALARM * (target * (1 - target)) ** 0.5 + Z_CATCH * (fallen * (1 - fallen)) ** 0.5
-    needed = _about((margin / (target - fallen)) ** 2 * n_labels / evidence)
-    return (
-        test,
-        (
-            f"The promise of {promised} is neither shown nor disproved: {found}, and the true "
-            f"share could be as low as {percent(at_least)}. Catching a fall to {percent(fallen)} "
-            f"takes {needed}."
-        ),
-        False,
+    needed = _about((margin / (target - fallen)) ** 2 * rows.has_label.sum() / evidence)
+    unproven = (
+        f"The promise of {promised} is neither shown nor disproved: {found}, and the true share "
+        f"could be as low as {percent(at_least)}. Catching a fall to {percent(fallen)} takes "
+        f"{needed}."
     )
+    return unproven, False, coverage, test
 
 
 def _about(n_labels: float) -> str:
     return f"about {float(f'{n_labels:.2g}'):,.0f} labels"
 
 
-def _on_the_fault(fix: Fix, rows: Answers, tests: dict[str, Change], failed: list[str]) -> str:
-    fixed = predict(fix, rows)
-    said, seen = percents(float(fixed.mean()), float(rows.label.mean()))
-    sentences = [
+def _on_the_fault(fix: Fix, rows: Answers) -> str:
+    said, seen = percents(float(predict(fix, rows).mean()), float(rows.label.mean()))
+    return (
         f"The fix no longer holds. On {len(rows):,} labelled rows it says {said} on average, and "
         f"{seen} are {rows.event}."
-    ]
-    if "slope" in failed:
-        rise = np.cov(_logits(rows, fix), fixed)[0, 1]  # negative if the fix turns the scores round
-        how = "less" if tests["slope"].now * rise > 0 else "more"
-        sentences.append(f"High and low scores differ {how} in outcome than it expects.")
-    if "lean_by_kind" in failed:
-        worst = tests["lean_by_kind"]
-        side = "high" if worst.now > 0 else "low"
-        sentences.append(f"On {_kind(worst.part)} it is too {side} by {abs(worst.now):.2g}.")
-    return " ".join(sentences)
+    )
 
 
-def _on_the_inputs(tests: dict[str, Change], failed: list[str], edges: list[float]) -> str:
-    def change(name: str) -> str:
-        return "from {} to {}".format(*percents(tests[name].before, tests[name].now))
-
-    if "mean_score" in failed:
-        scores = f"The scores have moved: their raw mean went {change('mean_score')}."
-    elif "spread" in failed:
-        how = "further from" if tests["spread"].now > tests["spread"].before else "nearer to"
-        scores = f"The scores have moved: they lie {how} their old centre."
-    elif "bands" in failed:
-        low, high = expit([-np.inf, *edges, np.inf])[int(tests["bands"].part) :][:2]
-        band = (
-            f"up to {percent(high)}"
-            if low == 0
-            else "above {} and up to {}".format(*percents(low, high))
-        )
-        scores = f"The scores have moved: the share of them {band} went {change('bands')}."
-    else:
-        scores = "The scores are spread as they were, within luck."
-    for mix in (name for name in ("kinds", "answers") if name in failed):
-        part = _kind(tests[mix].part)
-        scores += f" The mix of {mix} has moved: {part} went {change(mix)} of the rows."
-    if size := tests.get("scenario_size"):
-        scores += (
-            f" A scenario has {size.now:,} rows, and the promise covers up to {size.before:,}."
-        )
-    return scores
+def _on_the_inputs(said: dict[str, str], size: Change | None) -> str:
+    unmoved = "The scores are spread as they were, within luck."
+    scores = next((said[name] for name in ON_SCORES if name in said), unmoved)
+    text = _joined(scores, said.get("kinds"), said.get("answers"))
+    if size:
+        text += f" A scenario has {size.now:,} rows, and the promise covers up to {size.before:,}."
+    return text
 
 
-def _kind(name: str) -> str:
-    return {OTHER_KINDS: "kinds that are new", OTHER_ANSWERS: "other answers"}.get(name, repr(name))
+def _joined(*sentences: str | None) -> str:
+    return " ".join(filter(None, sentences))
 
 
-def _obstacle(calibrator: Calibrator, rows: Answers, has_labels: bool) -> str:
+def _obstacle(calibrator: Calibrator, rows: Answers) -> str:
     """Return why finding no fault would mean nothing here, if it would."""
     if rows.n_skipped > len(rows):
         return f"Most rows cannot be used: {rows.n_skipped:,} of {rows.n_skipped + len(rows):,}."
@@ -314,7 +283,7 @@ def _obstacle(calibrator: Calibrator, rows: Answers, has_labels: bool) -> str:
             f"A check takes {FEWEST} independent rows, and these are worth {int(count)}. Rows of "
             "one scenario count as one."
         )
-    if not (has_labels or calibrator.baseline):
+    if not calibrator.baseline and _n_independent(rows[rows.has_label]) < FEWEST:
         return f"Without {FEWEST} labels, nothing can be checked in a version 1 calibrator."
     return ""
 
@@ -340,7 +309,7 @@ def _notes(calibrator: Calibrator, rows: Answers) -> list[str]:
 
 def baseline_of(answers: Answers, fix: Fix) -> Baseline:
     """Summarise the rows that a fix was fitted on."""
-    z = _logits(answers, fix)
+    z = fix.clip(answers.z)
     # Each edge is a hair above its decile, so that rounding cannot move a tie across it.
     edges = np.unique(np.quantile(z, np.arange(1, 10) / 10, method="lower")) + 1e-6
     frame = Baseline(float(z.mean()), edges.tolist(), list(answers.kinds), {})
@@ -351,10 +320,6 @@ def baseline_of(answers: Answers, fix: Fix) -> Baseline:
     return structs.replace(frame, measures=_measure(answers, fix, frame, options))
 
 
-def _logits(answers: Answers, fix: Fix) -> Floats:
-    return np.clip(answers.z, -fix.logit_limit, fix.logit_limit)
-
-
 def _measure(rows: Answers, fix: Fix, frame: Baseline, options: list[str]) -> Measures:
     """Return every mean that these rows allow. Old rows and new go through this same function."""
 
@@ -363,7 +328,7 @@ def _measure(rows: Answers, fix: Fix, frame: Baseline, options: list[str]) -> Me
         codes = np.array([place.get(name, place[other]) for name in [*names, other]])[codes]
         return {name: codes == k for name, k in place.items() if known and names}
 
-    z, scenario = _logits(rows, fix), rows.scenario
+    z, scenario = fix.clip(rows.z), rows.scenario
     band = np.searchsorted(frame.edges, z)
     shares = {
         "bands": {str(k): band == k for k in range(len(frame.edges) + 1)},

@@ -3,27 +3,25 @@
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from msgspec.structs import asdict
-from scipy.special import expit
+from msgspec import structs, to_builtins
 
+from calib_helpers._formats.files import Json
 from calib_helpers._options import option
 from calib_helpers._validation import Floats, caught_warnings, labelled_probabilities, share
-from calib_helpers.intervals import loss_change, mean_gap, mean_of
-from calib_helpers.lean import BestBias, best_bias, lean_table
-from calib_helpers.metrics import assign_bins, brier, check_n_bins, ece, log_loss
-from calib_helpers.odds import logit_limit
+from calib_helpers.intervals import loss_change, mean_gap
+from calib_helpers.lean import best_bias, lean_table
+from calib_helpers.metrics import brier, check_n_bins, ece, log_loss
 from calib_helpers.readers.answers import Answers
 from calib_helpers.readers.table import as_answers
-from calib_helpers.report import fixes, wording
-from calib_helpers.report.calibrator import Calibrator
+from calib_helpers.report import wording
+from calib_helpers.report.calibrator import Calibrator, fit, has_true_options
 from calib_helpers.report.check import MOST_KINDS, baseline_of
-from calib_helpers.report.fixes import CHOSEN, FIXES, LEVEL, choose_fix
+from calib_helpers.report.choice import CHOSEN, LEVEL, choose_fix, held_out, methods_for
 from calib_helpers.report.threshold import Threshold, find_threshold
-from calib_helpers.report.wording import FEWEST_ROWS, Example, Faults, Gap
+from calib_helpers.report.wording import FEWEST_ROWS, NAMES
 from calib_helpers.resampling import RandomState, ece_noise_floor
 
 # The fewest rows, rows with the rarer label, and scenarios: to try any fix, and to clear a model.
@@ -32,7 +30,6 @@ TO_FIT_IF_CLEARLY_OFF = (50, 1, 10)  # four yeses in 2,000 rows prove a P(yes) o
 CLEAR = 0.05  # the direction is named where a 95% interval leaves out 0
 FEWEST_PER_LABEL = 10  # in a kind, for its AUROC to mean anything
 REVERSED_BELOW, WEAK_BELOW, UNKNOWN_FROM = 0.45, 0.65, 0.7  # AUROCs
-N_BANDS = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,29 +61,26 @@ class Report:
     options: pd.DataFrame
     _answers: Answers
     _held_out: Floats
-    _figures: dict[str, Any]
-    _faults: Faults
-    _ceiling: BestBias | None
+    _figures: Json
+    _leans: bool  # whether the mean probability is clearly off the share of 1s
     _threshold: Threshold | None
     _shortage: str
     _withdrawn: str  # a fix that was called for, but did harm on held-out rows
     _warnings: list[str]
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Json:
         """Return everything as plain numbers and text, as ``calib report --json`` prints it."""
-        tables = {"fixes": self.fixes, "kinds": self.kinds, "options": self.options}
+        promise = to_builtins(self.calibrator.promise)
+        if self._threshold:
+            promise["threshold"] = promise.pop("at_least")
+            promise["more_labels"] = self._threshold.more_labels
         return {
             "recommendation": self.recommendation,
             "advice": wording.advice(self),
-            "direction": self._faults.direction,
-            "favoured": self._faults.favoured,
             "formula": wording.formula(self.calibrator),
-            "promise": self._threshold and self._threshold.to_dict(),
+            "promise": promise,
             **self._figures,
-            "no_signal": self._faults.no_signal,
-            "weak_signal": self._faults.weak_signal,
-            "ceiling": self._ceiling and vars(self._ceiling),
-            **{name: _plain(table) for name, table in tables.items()},
+            **{name: _plain(getattr(self, name)) for name in ("fixes", "kinds", "options")},
             "reading": self._answers.account,
         }
 
@@ -144,31 +138,32 @@ def diagnose(
     answers, rng = _labelled(as_answers(table)), np.random.default_rng(random_state)
     y, p, scenario = answers.label, answers.p, answers.scenario
 
-    method, withdrawn, scores, held_out = "leave_alone", "", pd.DataFrame(), p
+    leans = mean_gap(y, p, scenario).chance_if(0) < LEVEL
     shortage = _shortage(answers, TO_FIT)
-    if shortage and _gap(y, p, answers, LEVEL) and not _shortage(answers, TO_FIT_IF_CLEARLY_OFF):
+    if leans and not _shortage(answers, TO_FIT_IF_CLEARLY_OFF):
         shortage = ""
+    method, withdrawn, scores, as_chosen = "leave_alone", "", pd.DataFrame(), p
     if not shortage:
         with caught_warnings():  # those that matter come back from the final fit
             method = choose_fix(answers, rng)
-            scores, held_out = _cross_validate(answers, n_bins, rng)
-        if method != "leave_alone" and scores["change"][[FIXES[method], CHOSEN]].max() > 0:
+            scores, as_chosen = _scores(answers, n_bins, rng)
+        if method != "leave_alone" and scores["change"][[NAMES[method], CHOSEN]].max() > 0:
             method, withdrawn = "leave_alone", method
         shortage = _shortage(answers, TO_CLEAR) if method == "leave_alone" else ""
     with caught_warnings() as warnings:
-        fix = fixes.fit(method, answers)
-    fixed = fixes.predict(fix, answers)
+        fix = fit(method, answers)
 
-    kinds = pd.DataFrame()
+    kinds, options = pd.DataFrame(), _options(answers)
     if scenario.max() > 0:
         names = np.array(answers.kinds or ["all"], dtype=object)[answers.kind]
         kinds = lean_table(y, p, kind=names, scenario=scenario)
-    options, figures = _options(answers), _figures(answers, n_bins, rng)
-    follows_p_yes = answers.event == "yes" and "per_answer" not in fixes.methods_for(answers)
-    ceiling = best_bias(y, p, random_state=rng) if follows_p_yes else None
+    favoured = options["lean"][options["favoured"]] if len(options) else options
+    figures = _figures(answers, n_bins, rng)
+    figures["favoured"] = favoured.idxmax() if len(favoured) else None
+    figures |= _signal(kinds[:0] if method == "per_answer" else kinds, answers)  # it is p's alone
     threshold = find_threshold(answers, fix, float(precision), rng) if precision else None
     calibrator = Calibrator(
-        **asdict(fix),
+        **structs.asdict(fix),
         event="yes" if answers.event == "yes" else "right",
         base_rate=float(y.mean()),
         n_rows=len(y),
@@ -184,10 +179,9 @@ def diagnose(
         kinds=kinds,
         options=options,
         _answers=answers,
-        _held_out=held_out,
+        _held_out=as_chosen,
         _figures=figures,
-        _faults=_faults(answers, method, fixed, kinds, options),
-        _ceiling=ceiling,
+        _leans=leans,
         _threshold=threshold,
         _shortage=shortage,
         _withdrawn=withdrawn,
@@ -227,38 +221,30 @@ def _shortage(answers: Answers, needed: tuple[int, int, int]) -> str:
     return ""
 
 
-def _cross_validate(
-    answers: Answers, n_bins: int, rng: np.random.Generator
-) -> tuple[pd.DataFrame, Floats]:
+def _scores(answers: Answers, n_bins: int, rng: np.random.Generator) -> tuple[pd.DataFrame, Floats]:
     """Score each fix on held-out rows, and also the choice among them, made without those rows."""
-    methods, y = fixes.methods_for(answers), answers.label
-    held = {name: np.empty(len(y)) for name in (*map(FIXES.get, methods), CHOSEN)}
-    n_right = dict.fromkeys(held, 0)
-    for fitting, judging in fixes.folds(answers, rng):
-        known, new = answers[fitting], answers[judging]
-        fitted = {FIXES[method]: fixes.fit(method, known) for method in methods}
-        for name, fix in (fitted | {CHOSEN: fitted[FIXES[choose_fix(known, rng)]]}).items():
-            held[name][judging] = fixes.predict(fix, new)
-            if "per_option" in methods:
-                n_right[name] += np.sum(fixes.predict_options(fix, new).argmax(axis=1) == new.truth)
-    rows = {}
-    for name, p in held.items():
-        row = {"accuracy": n_right[name] / len(y)} if "per_option" in methods else {}
+    held, n_right = held_out([*methods_for(answers), CHOSEN], answers, rng)
+    y, rows = answers.label, {}
+    for method, p in held.items():
+        row = {"accuracy": n_right[method] / len(y)} if "per_option" in held else {}
         row |= {"ece": ece(y, p, n_bins=n_bins), "brier": brier(y, p), "log_loss": log_loss(y, p)}
         change = loss_change(y, answers.p, p, answers.scenario)
         low, high = change.interval()
-        rows[name] = row | {"change": change.value, "low": low, "high": high}
+        rows[NAMES.get(method, method)] = row | {"change": change.value, "low": low, "high": high}
     return pd.DataFrame.from_dict(rows, orient="index"), held[CHOSEN]
 
 
-def _figures(answers: Answers, n_bins: int, rng: np.random.Generator) -> dict[str, Any]:
+def _figures(answers: Answers, n_bins: int, rng: np.random.Generator) -> Json:
+    """Describe the answers as given. A fault is read from them, never from a fitted parameter."""
     y, p, answered = answers.label, answers.p, answers.has_answer
     right, sure = answers.right[answered], answers.confidence[answered]
-    n_draws = 1000 if len(y) <= 100_000 else 200
-    floor = ece_noise_floor(
-        p, n_bins=n_bins, n_draws=n_draws, scenario=answers.shared_scenario, random_state=rng
-    )
+    gap = mean_gap(right, sure, answers.scenario[answered])
+    direction = "overconfident" if gap.value > 0 else "underconfident"
+    n_draws, shared = 1000 if len(y) <= 100_000 else 200, answers.shared_scenario
+    floor = ece_noise_floor(p, n_bins=n_bins, n_draws=n_draws, scenario=shared, random_state=rng)
+    follows_p_yes = answers.event == "yes" and "per_answer" not in methods_for(answers)
     return {
+        "direction": direction if gap.chance_if(0) < CLEAR else None,
         "n": len(y),
         "n_skipped": answers.n_skipped,
         "n_saturated": int(np.isinf(answers.z).sum()),
@@ -272,12 +258,13 @@ def _figures(answers: Answers, n_bins: int, rng: np.random.Generator) -> dict[st
         "ece_top_label": ece(right, sure, n_bins=n_bins),
         "brier": brier(y, p),
         "log_loss": log_loss(y, p),
+        "ceiling": vars(best_bias(y, p, random_state=rng)) if follows_p_yes else None,
     }
 
 
 def _options(answers: Answers) -> pd.DataFrame:
     """Return each option's shares. Its lean is its mean probability less its share of truths."""
-    if answers.log_p is None or not fixes.has_true_options(answers):
+    if answers.log_p is None or not has_true_options(answers):
         return pd.DataFrame()
     rows = {}
     for place, name in enumerate(answers.options):
@@ -286,60 +273,13 @@ def _options(answers: Answers) -> pd.DataFrame:
         precision = is_true[is_said].mean() if is_said.any() else np.nan
         is_favoured = lean.value > 0 and lean.chance_if(0) < LEVEL / len(answers.options)
         is_favoured &= is_said.mean() > is_true.mean()
-        rows[name] = is_said.mean(), is_true.mean(), precision, lean.value, *lean.interval()
-        rows[name] += (bool(is_favoured),)
+        shares = is_said.mean(), is_true.mean(), precision
+        rows[name] = *shares, lean.value, *lean.interval(), bool(is_favoured)
     columns = ["answers", "truths", "precision", "lean", "lean_low", "lean_high", "favoured"]
     return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
 
 
-def _faults(
-    answers: Answers, method: str, fixed: Floats, kinds: pd.DataFrame, options: pd.DataFrame
-) -> Faults:
-    """Say what is wrong, from the rows and never from a fitted parameter."""
-    y, p, said = answers.label, answers.p, answers[answers.has_answer]
-    confidence = _gap(said.right, said.confidence, said, CLEAR)
-    lean = _gap(y, p, answers, LEVEL) if answers.event == "yes" else None
-    example = None
-    if method != "leave_alone":
-        if answers.event == "right" or (confidence and not lean):
-            chance = answers.for_own_answer(fixed)[answers.has_answer]
-            example = _example("right", said, chance, confidence, method == "per_kind")
-        else:
-            example = _example("yes", answers, fixed, lean, method == "per_kind")
-    agreement = mean_of((p - p.mean()) * (y - y.mean()), answers.scenario)
-    is_backwards = bool(np.ptp(p) > 0 and agreement.value < 0 and agreement.chance_if(0) < LEVEL)
-    leans = options["lean"][options["favoured"]] if len(options) else pd.Series()
-    favoured = str(leans.idxmax()) if len(leans) else None
-    limit = logit_limit(answers.z)
-    rounding_loss = log_loss(y, p) - log_loss(y, expit(np.clip(answers.z, -limit, limit)))
-    signal = ([], [], []) if method == "per_answer" else _signal(kinds, answers)  # of p alone
-    return Faults(confidence, lean, favoured, is_backwards, example, rounding_loss, *signal)
-
-
-def _gap(y: Floats, p: Floats, answers: Answers, level: float) -> Gap | None:
-    """Return the mean probability and the share of 1s, if they differ by more than luck."""
-    is_clear = mean_gap(y, p, answers.scenario).chance_if(0) < level
-    return Gap(float(p.mean()), float(y.mean())) if is_clear else None
-
-
-def _example(
-    event: str, rows: Answers, fixed: Floats, overall: Gap | None, by_kind: bool
-) -> Example | None:
-    """Return the band of scores that the fix does most for, among those with the overall fault."""
-    y, p = (rows.right, rows.confidence) if event == "right" else (rows.label, rows.p)
-    band = assign_bins(p, N_BANDS, "uniform") + N_BANDS * rows.kind * by_kind
-    count, said, seen, now = (np.bincount(band, weights) for weights in (None, p, y, fixed))
-    mended = np.abs(said - seen) - np.abs(now - seen)
-    if overall:
-        mended *= (said > seen) == (overall.said > overall.seen)
-    if mended[best := int(mended.argmax())] <= 0:
-        return None
-    kind = rows.kinds[best // N_BANDS] if by_kind else None
-    means = (float(total[best] / count[best]) for total in (said, seen, now))
-    return Example(event, kind, int(count[best]), *means)
-
-
-def _signal(kinds: pd.DataFrame, answers: Answers) -> tuple[list[str], list[str], list[str]]:
+def _signal(kinds: pd.DataFrame, answers: Answers) -> dict[str, list[str]]:
     """Return the kinds whose AUROC is near 0.5, a little above it, and below it."""
     counts = [np.bincount(answers.kind, y) for y in (answers.label, 1 - answers.label)]
     rarer = dict(zip(answers.kinds or ["all"], np.minimum(*counts), strict=False))
@@ -353,8 +293,8 @@ def _signal(kinds: pd.DataFrame, answers: Answers) -> tuple[list[str], list[str]
             none.append(kind)
         elif row["auroc_low"] > 0.5 and row["auroc"] < WEAK_BELOW:
             weak.append(kind)
-    return none, weak, backwards
+    return {"no_signal": none, "weak_signal": weak, "reversed_signal": backwards}
 
 
-def _plain(table: pd.DataFrame) -> dict[Any, Any]:
+def _plain(table: pd.DataFrame) -> object:
     return table.astype(object).where(table.notna(), None).to_dict(orient="index")

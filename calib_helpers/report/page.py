@@ -2,6 +2,7 @@
 
 import base64
 import re
+from functools import partial
 from html import escape
 from io import BytesIO
 from pathlib import Path
@@ -16,9 +17,8 @@ from matplotlib.ticker import FuncFormatter, PercentFormatter
 from calib_helpers._formats.files import check_replaceable, whole_file
 from calib_helpers.plots import COLORS, plot_intervals, plot_reliability, use_style
 from calib_helpers.report import wording
-from calib_helpers.report.fixes import FIXES
 from calib_helpers.report.threshold import Threshold
-from calib_helpers.report.wording import CODE, Part
+from calib_helpers.report.wording import CODE, NAMES, Part
 
 if TYPE_CHECKING:
     from calib_helpers.report.diagnosis import Report
@@ -114,16 +114,15 @@ def _part(part: Part) -> str:
 
 
 def _diagrams(report: "Report") -> str:
-    answers, calibrated = report._answers, report._held_out
+    answers, fix = report._answers, report.calibrator
     panels = {"As given": (answers.p, COLORS["raw"])}
-    if report.calibrator.fix is not None:
-        color = COLORS.get(FIXES[report.calibrator.method], COLORS["per-kind Platt"])
-        panels["As recommended, held out"] = calibrated, color
+    if fix.method != "leave_alone":
+        color = COLORS.get(NAMES[fix.method], COLORS["per-kind Platt"])
+        panels["As recommended, held out"] = report._held_out, color
+    draw = partial(plot_reliability, scenario=answers.shared_scenario, event=fix.event)
     images = []
-    for title, (values, color) in panels.items():
-        ax = _axes(height=4)
-        about = {"title": title, "color": color, "event": answers.event}
-        plot_reliability(answers.label, values, scenario=answers.shared_scenario, ax=ax, **about)
+    for title, (p, color) in panels.items():
+        ax = draw(answers.label, p, title=title, color=color, ax=_axes(height=4))
         images.append(_image(ax, f"Reliability diagram. {title}."))
     return " ".join(images)
 
@@ -144,10 +143,8 @@ def _risk_and_coverage(threshold: Threshold) -> str:
     ax.plot(coverage, risk, ".-" if len(shown) < 30 else "-", color=COLORS["raw"], markersize=9)
     ax.axhline(allowed, linestyle="--", linewidth=1, color=COLORS["reference"], label="allowed")
     if promise.share_right is not None:
-        chosen = promise.share_accepted, 1 - promise.share_right
-        ax.plot(
-            *chosen, "o", color=COLORS["right"], markersize=11, label="the threshold", clip_on=False
-        )
+        chosen, dot = (promise.share_accepted, 1 - promise.share_right), COLORS["right"]
+        ax.plot(*chosen, "o", color=dot, markersize=11, label="the threshold", clip_on=False)
     # The first few rows swing wildly, and must not set the scale.
     top = 1.4 * max(allowed, risk[coverage >= 0.05].max())
     ax.set(xlim=(0, 1.02), ylim=(0, min(top, 1.02)), title="Risk against coverage")

@@ -1,15 +1,17 @@
 """A report in plain words. The text, the page and the JSON all say the same."""
 
 import textwrap
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
 from calib_helpers._formats.calibrator import Fix
 from calib_helpers._options import option, printable
-from calib_helpers.report.fixes import CHOSEN, FIXES
+from calib_helpers.metrics import assign_bins
+from calib_helpers.report.choice import CHOSEN
 
 if TYPE_CHECKING:
     from calib_helpers.report.diagnosis import Report
@@ -20,7 +22,17 @@ FEWEST_ROWS = 30  # in a kind, for its intervals to mean anything
 MANY_LEFT_OUT = 0.05
 SMALL_LOSS = 0.1  # a rare event's figures are small, and take more decimals
 FAR = 1.0  # in logits
+N_BANDS = 10  # of scores, to take an example from
 LABEL_MORE = "Label more, drawn at random from real use."
+NAMES = {  # as in the lessons
+    "leave_alone": "raw",
+    "temperature": "temperature",
+    "platt": "Platt",
+    "isotonic": "isotonic",
+    "per_kind": "per-kind Platt",
+    "per_answer": "per-answer Platt",
+    "per_option": "per-option offsets",
+}
 WHY = {
     "temperature": "One temperature mends it, and nothing more elaborate does clearly better.",
     "platt": "A temperature alone cannot mend it, and nothing does clearly better than Platt.",
@@ -51,63 +63,17 @@ HEADLINES = {
 }
 
 
-@dataclass(frozen=True)
-class Gap:
-    """The mean probability that some rows were given, and the share of them that came true."""
-
-    said: float
-    seen: float
-
-
-@dataclass(frozen=True)
-class Example:
-    """Rows with much the same score, and what the fix makes of them."""
-
-    event: str
-    kind: str | None
-    n_rows: int
-    said: float
-    seen: float
-    fixed: float
-
-
-@dataclass(frozen=True)
-class Faults:
-    """``confidence`` is the gap for the answers, and ``lean`` for P(yes); None unless clear."""
-
-    confidence: Gap | None
-    lean: Gap | None
-    favoured: str | None
-    is_backwards: bool
-    example: Example | None
-    rounding_loss: float  # what wrong answers at exactly 0 or 1 add to the log loss
-    no_signal: list[str]
-    weak_signal: list[str]
-    reversed_signal: list[str]
-
-    @property
-    def direction(self) -> str | None:
-        """Whether the mean confidence in the answers is clearly above or below their accuracy."""
-        if (gap := self.confidence) is None:
-            return None
-        return "overconfident" if gap.said > gap.seen else "underconfident"
-
-
-def sections(report: "Report") -> dict[str, list[Part]]:
+def sections(report: "Report") -> dict[str, Sequence[Part]]:
     """Return the paragraphs and tables under each heading, the recommendation first."""
-    found: dict[str, list[Part]] = {
-        f"Recommendation: {HEADLINES[report.recommendation]}": [*advice(report)]
+    found: dict[str, Sequence[Part]] = {
+        f"Recommendation: {HEADLINES[report.recommendation]}": advice(report),
+        THE_PROMISE: report._threshold.paragraphs if report._threshold else [],
+        AS_GIVEN: _as_given(report),
+        THE_FIXES: _fixes(report) if len(report.fixes) else [],
+        "The options": _options(report) if len(report.options) else [],
+        "Lean and signal": _kinds(report) if len(report.kinds) else [],
     }
-    if report._threshold:
-        found[THE_PROMISE] = report._threshold.parts
-    found[AS_GIVEN] = [*_as_given(report)]
-    if not report.fixes.empty:
-        found[THE_FIXES] = _fixes(report)
-    if not report.options.empty:
-        found["The options"] = _options(report)
-    if not report.kinds.empty:
-        found["Lean and signal"] = _kinds(report)
-    return found
+    return {heading: parts for heading, parts in found.items() if parts}
 
 
 def advice(report: "Report") -> list[str]:
@@ -134,17 +100,16 @@ def formula(fix: Fix) -> str | None:
     return None
 
 
-def loss_format(report: "Report", sign: str = "") -> str:
+def _loss_format(report: "Report", sign: str = "") -> str:
     """Return the format of every log loss."""
     return f"{sign}z.{3 if report._figures['log_loss'] >= SMALL_LOSS else 5}f"
 
 
 def _reason(report: "Report") -> str:
-    faults, figures = report._faults, report._figures
-    found = _favoured(report) + _faults(faults)
+    found = _faults(report)
     if report._withdrawn:
-        name = FIXES[report._withdrawn]
-        change = format(report.fixes["change"][[name, CHOSEN]].max(), loss_format(report, "+"))
+        name = NAMES[report._withdrawn]
+        change = format(report.fixes["change"][[name, CHOSEN]].max(), _loss_format(report, "+"))
         harm = (
             f"These rows call for a fix ({name}), but it is not recommended: on held-out rows it "
             f"made the log loss worse, by {change}. {LABEL_MORE}"
@@ -157,128 +122,121 @@ def _reason(report: "Report") -> str:
         reason = "No fix improves these probabilities by enough to tell from luck, or to matter."
         if found:
             return f"{reason} Even so, look again with more labels. {' '.join(found)}"
-        if is_above_floor(report):
+        if _is_above_floor(report):
             reason += " The ECE is above its noise floor, though, so look again with more labels."
         return reason
     found = found or ["The probabilities are not clearly off on average, but they are in places."]
-    if faults.example:
-        found.append(_example(faults.example))
-    reason = " ".join([*found, WHY[report.recommendation]])
-    if report.calibrator.is_on_options:
-        return f"{reason} {_on_options(report)}"
-    if expression := formula(report.calibrator):
-        reason += (
-            f" In place of p, use\n{CODE}{expression}\nHere logit(p) is log(p / (1 - p)), and "
-        )
-        reason += (
-            "p is P(yes)."
-            if figures["event"] == "yes"
-            else "p is the one confidence in each row. The logits of a model's options or tokens "
-            "are other numbers, and need a fit of their own."
-        )
-        if report.recommendation == "temperature":
-            reason += " No answer changes."
-    return reason
+    return " ".join([*found, *_example(report), WHY[report.recommendation], *_how_to_use(report)])
 
 
-def _on_options(report: "Report") -> str:
-    numbers = report.calibrator.numbers
-    logits = f"log(probabilities) / {numbers['option_temperature']:.4g}"
-    opening = "In place of the options' probabilities, use"
-    if report.recommendation == "temperature":
-        return f"{opening}\n{CODE}softmax({logits})\nThe likeliest option stays the likeliest."
-    before, after = percents(*report.fixes["accuracy"][["raw", CHOSEN]])
-    return (
-        f"{opening}\n{CODE}softmax({logits} + offsets)\nThe offsets are in the table of options. "
-        f"On held-out rows, the likeliest option is then right {after} of the time, against "
-        f"{before} before."
-    )
-
-
-def _favoured(report: "Report") -> list[str]:
-    if (name := report._faults.favoured) is None:
+def _how_to_use(report: "Report") -> list[str]:
+    fix, is_temperature = report.calibrator, report.recommendation == "temperature"
+    if fix.is_on_options:
+        opening = f"In place of the options' probabilities, use\n{CODE}softmax(log(probabilities)"
+        opening += f" / {fix.numbers['option_temperature']:.4g}"
+        if is_temperature:
+            return [f"{opening})\nThe likeliest option stays the likeliest."]
+        before, after = percents(*report.fixes["accuracy"][["raw", CHOSEN]])
+        return [
+            f"{opening} + offsets)\nThe offsets are in the table of options. On held-out rows, "
+            f"the likeliest option is then right {after} of the time, against {before} before."
+        ]
+    if not (expression := formula(fix)):
         return []
-    said, true = percents(report.options["answers"][name], report.options["truths"][name])
     return [
-        f"The model favours {name!r}: it picks it {said} of the time, and {name!r} is the true "
-        f"answer {true} of the time."
+        f"In place of p, use\n{CODE}{expression}\nHere logit(p) is log(p / (1 - p)), and",
+        "p is P(yes)."
+        if fix.event == "yes"
+        else "p is the one confidence in each row. The logits of a model's options or tokens are "
+        "other numbers, and need a fit of their own.",
+        *(["No answer changes."] if is_temperature else []),
     ]
 
 
-def is_above_floor(report: "Report") -> bool:
+def _is_above_floor(report: "Report") -> bool:
     """Return whether the ECE is above its noise floor. Among tied scores, the two can be equal."""
     return bool(report._figures["ece"] > report._figures["ece_noise_floor"] + 1e-12)
 
 
-def _faults(faults: Faults) -> list[str]:
-    sentences = ["The scores rank the rows backwards."] if faults.is_backwards else []
-    if gap := faults.lean:
-        said, seen = percents(gap.said, gap.seen)
+def _faults(report: "Report") -> list[str]:
+    figures, sentences = report._figures, []
+    if name := figures["favoured"]:
+        said, true = percents(report.options["answers"][name], report.options["truths"][name])
         sentences.append(
-            f"P(yes) is {_too(gap)}: it averages {said}, and {seen} of the rows are yes."
+            f"The model favours {name!r}: it picks it {said} of the time, and {name!r} is the true "
+            f"answer {true} of the time."
         )
-    if gap := faults.confidence:
-        said, seen = percents(gap.said, gap.seen)
-        average = f"on average it says {said} and is right {seen} of the time"
-        if faults.lean:
-            sentences.append(f"In its own answers, yes or no, it is {faults.direction}: {average}.")
-        else:
-            sentences.append(f"The model is {faults.direction}: {average}.")
-            sentences += [f"Its confidence is {_too(gap)}."] if _is_far(gap) else []
+    if leans := report._leans and figures["event"] == "yes":
+        gap = report._answers.p.mean(), figures["base_rate"]
+        average = "it averages {}, and {} of the rows are yes".format(*percents(*gap))
+        sentences.append(f"P(yes) is {_too(*gap)}: {average}.")
+    if direction := figures["direction"]:
+        gap = figures["mean_confidence"], figures["accuracy"]
+        average = "on average it says {} and is right {} of the time".format(*percents(*gap))
+        subject = "In its own answers, yes or no, it" if leans else "The model"
+        sentences.append(f"{subject} is {direction}: {average}.")
+        if "far" in _too(*gap) and not leans:
+            sentences.append(f"Its confidence is {_too(*gap)}.")
     return sentences
 
 
-def _is_far(gap: Gap) -> bool:
-    return bool(abs(gap.said - gap.seen) > 0.1 and abs(logit(gap.said) - logit(gap.seen)) > FAR)
+def _too(said: float, seen: float) -> str:
+    is_far = abs(said - seen) > 0.1 and abs(logit(said) - logit(seen)) > FAR
+    return f"{'far ' if is_far else ''}too {'high' if said > seen else 'low'}"
 
 
-def _too(gap: Gap) -> str:
-    return f"{'far ' if _is_far(gap) else ''}too {'high' if gap.said > gap.seen else 'low'}"
-
-
-def _example(example: Example) -> str:
-    said, seen, fixed = percents(example.said, example.seen, example.fixed)
-    where = "Where" if example.kind is None else f"On {example.kind!r}, where"
-    outcome = (
-        f"it says {said}, it is right {seen} of the time"
-        if example.event == "right"
-        else f"P(yes) is {said}, the answer is yes {seen} of the time"
-    )
-    return f"{where} {outcome} ({example.n_rows:,} rows), and the fix says {fixed}."
+def _example(report: "Report") -> list[str]:
+    """Quote the band of scores that the fix does most for, among those with the overall fault."""
+    rows, by_kind = report._answers, report.recommendation == "per_kind"
+    y, p, fixed, is_off = rows.label, rows.p, report.calibrator.predict(rows), report._leans
+    outcome = "P(yes) is {}, the answer is yes {} of the time ({n:,} rows), and the fix says {}"
+    if rows.event == "right" or (report._figures["direction"] and not report._leans):
+        fixed, rows = rows.for_own_answer(fixed)[rows.has_answer], rows[rows.has_answer]
+        y, p, is_off = rows.right, rows.confidence, report._figures["direction"]
+        outcome = "it says {}, it is right {} of the time ({n:,} rows), and the fix says {}"
+    band = assign_bins(p, N_BANDS, "uniform") + N_BANDS * rows.kind * by_kind
+    count, said, seen, now = (np.bincount(band, weights) for weights in (None, p, y, fixed))
+    mended = np.abs(said - seen) - np.abs(now - seen)
+    if is_off:
+        mended *= (said > seen) == (p.mean() > y.mean())
+    if mended[best := mended.argmax()] <= 0:
+        return []
+    where = f"On {rows.kinds[best // N_BANDS]!r}, where" if by_kind else "Where"
+    means = percents(*(total[best] / count[best] for total in (said, seen, now)))
+    return [f"{where} {outcome.format(*means, n=count[best])}."]
 
 
 def _signal(report: "Report") -> list[str]:
     def where(kinds: list[str]) -> str:
         return f" on {', '.join(map(repr, kinds))}" if len(report.kinds) > 1 else ""
 
-    faults, paragraphs = report._faults, []
-    if faults.no_signal:
+    figures, paragraphs = report._figures, []
+    if kinds := figures["no_signal"]:
         paragraphs.append(
-            f"There is little or no signal{where(faults.no_signal)}: the scores do not rank the "
+            f"There is little or no signal{where(kinds)}: the scores do not rank the "
             "rows clearly better than a coin would. No calibrator will help with that; it can only "
             "make the model admit it. Change the question or the model, or abstain there."
         )
-        if report._figures["event"] == "yes" and len(faults.no_signal) == len(report.kinds):
+        if figures["event"] == "yes" and len(kinds) == len(report.kinds):
             paragraphs.append(
                 "Check the reading first. If the labels say whether the model was right, and not "
                 f"what the true answer is, name their column with {option('correct')}."
             )
-    if faults.reversed_signal:
+    if kinds := figures["reversed_signal"]:
         paragraphs.append(
-            f"The scores point the wrong way{where(faults.reversed_signal)}. Check that no labels "
-            "are reversed."
+            f"The scores point the wrong way{where(kinds)}. Check that no labels are reversed."
         )
-    if faults.weak_signal:
+    if kinds := figures["weak_signal"]:
         paragraphs.append(
-            f"The signal is real but weak{where(faults.weak_signal)}: a higher score makes a row "
-            f"only a little likelier to be {report._figures['event']}. No calibrator adds to it."
+            f"The signal is real but weak{where(kinds)}: a higher score makes a row "
+            f"only a little likelier to be {figures['event']}. No calibrator adds to it."
         )
     return paragraphs
 
 
 def _as_given(report: "Report") -> list[str]:
-    f, loss = report._figures, loss_format(report)
-    side = "above" if is_above_floor(report) else "within"
+    f, loss = report._figures, _loss_format(report)
+    side = "above" if _is_above_floor(report) else "within"
     paragraphs = [
         f"{f['n']:,} rows, {f['base_rate']:.1%} of them {f['event']}; {f['n_skipped']:,} left out. "
         f"Accuracy {f['accuracy']:.3f}, Brier {f['brier']:{loss}}, "
@@ -289,33 +247,20 @@ def _as_given(report: "Report") -> list[str]:
     if f["n_saturated"]:
         paragraphs.append(
             f"{f['n_saturated']:,} probabilities are exactly 0 or 1. Every fix first moves them "
-            f"{expit(-report.calibrator.logit_limit):.4g} short of that."
+            f"{expit(-report.calibrator.logit_limit):.4g} short of that, and what this alone gains "
+            "does not count toward choosing one."
         )
-        if report._faults.rounding_loss > 0.001:
-            paragraphs[-1] += (
-                " Some are wrong, so this alone lowers the log loss by "
-                f"{report._faults.rounding_loss:{loss}}, which is not counted toward a fix."
-            )
     return paragraphs
 
 
 def _fixes(report: "Report") -> list[Part]:
-    fixes, loss = report.fixes, loss_format(report)
-    scores = pd.DataFrame(
-        {
-            "ECE": fixes["ece"].map("{:.4f}".format),
-            "Brier": fixes["brier"].map(f"{{:{loss}}}".format),
-            "log loss": fixes["log_loss"].map(f"{{:{loss}}}".format),
-            "change (95% interval)": [
-                "",
-                *_intervals(fixes[1:], "change", "low", "high", f"+{loss}"),
-            ],
-        }
-    )
-    legend = ""
-    if "accuracy" in fixes:
-        scores.insert(0, "accuracy", fixes["accuracy"].map("{:.3f}".format))
-        legend = " Accuracy is of the likeliest option after the fix."
+    fixes, loss = report.fixes, _loss_format(report)
+    formats = {"accuracy": ".3f", "ece": ".4f", "brier": loss, "log_loss": loss}
+    scores = fixes.filter([*formats]).apply(lambda x: [format(v, formats[x.name]) for v in x])
+    scores = scores.rename(columns={"ece": "ECE", "brier": "Brier", "log_loss": "log loss"})
+    changes = _intervals(fixes[1:], "change", "low", "high", f"+{loss}")
+    scores["change (95% interval)"] = ["", *changes]
+    legend = " Accuracy is of the likeliest option after the fix." if "accuracy" in fixes else ""
     return [
         scores,
         f'A fall in log loss is good. For "{CHOSEN}", the choice of fix was itself made again '
@@ -340,7 +285,7 @@ def _options(report: "Report") -> list[Part]:
 
 
 def _kinds(report: "Report") -> list[Part]:
-    kinds, ceiling = report.kinds, report._ceiling
+    kinds, ceiling = report.kinds, report._figures["ceiling"]
     large = kinds[kinds["n"] >= FEWEST_ROWS].reindex(kinds.index)
     decimals = 2 if report._figures["log_loss"] >= SMALL_LOSS else 4
     table = kinds[["n"]].assign(
@@ -354,9 +299,9 @@ def _kinds(report: "Report") -> list[Part]:
     ]
     if ceiling:
         parts.append(
-            f"The ceiling: the best global offset, picked with the labels in view, reaches an "
-            f"accuracy of {ceiling.accuracy:.3f}. That gains {ceiling.gain:.3f}, where luck alone "
-            f"would gain {ceiling.luck:.3f}."
+            "The ceiling: the best global offset, picked with the labels in view, reaches an "
+            "accuracy of {accuracy:.3f}. That gains {gain:.3f}, where luck alone would gain "
+            "{luck:.3f}.".format(**ceiling)
         )
     return parts
 
@@ -388,21 +333,17 @@ def percent(share: float) -> str:
     return percents(share)[0]
 
 
-def as_text(sections: dict[str, list[Part]]) -> str:
+def as_text(sections: dict[str, Sequence[Part]]) -> str:
     """Lay out paragraphs and tables under their headings, for a terminal."""
     blocks = []
     for heading, parts in sections.items():
         blocks.append(f"{heading}\n{'-' * len(heading)}")
-        blocks += [
-            (_wrap(part) if isinstance(part, str) else _table(part)) + "\n" for part in parts
-        ]
+        for part in parts:
+            if isinstance(part, str):
+                lines = (
+                    x if x.startswith(CODE) else textwrap.fill(x, 96) for x in part.split("\n")
+                )
+                blocks += [*lines, ""]
+            else:
+                blocks += [part.rename(index=lambda name: printable(str(name))).to_string(), ""]
     return printable("\n".join(blocks).rstrip())
-
-
-def _table(table: pd.DataFrame) -> str:
-    return table.rename(index=lambda name: printable(str(name))).to_string()
-
-
-def _wrap(paragraph: str) -> str:
-    lines = paragraph.split("\n")
-    return "\n".join(line if line.startswith(CODE) else textwrap.fill(line, 96) for line in lines)

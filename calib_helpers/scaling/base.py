@@ -7,26 +7,13 @@ several times as long as importing this package.
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
 
-from calib_helpers._validation import (
-    Floats,
-    Integers,
-    as_logits,
-    as_numbers,
-    as_probabilities,
-    as_vector,
-    labelled_scores,
-    several_classes,
-)
+from calib_helpers._validation import Floats, Integers, as_column, refuse_first, same_length
 from calib_helpers.metrics import log_loss
-from calib_helpers.odds import CLIP, logit_limit
-
-Scale = Literal["probability", "logit"]
 
 
 class Estimator:
@@ -59,13 +46,14 @@ class Estimator:
         return self
 
     def predict_proba(self, p: Any, **options: Any) -> Floats:
-        """Return what ``predict`` does as scikit-learn's scorers want it: P(no), then P(yes)."""
-        yes = self.predict(p, **options)
-        return np.column_stack([1 - yes, yes])
+        """Return what ``predict`` does as scikit-learn's scorers want it: a column a class."""
+        found = self.predict(p, **options)
+        return found if found.ndim == 2 else np.column_stack([1 - found, found])
 
     def score(self, p: Any, y: ArrayLike, **options: Any) -> float:
         """Return minus the log loss of ``predict``, since a search takes the highest score."""
-        return -log_loss(y, self.predict(p, **options))
+        table = self.predict_proba(p, **options)
+        return -log_loss(np.ones(len(table)), table[np.arange(len(table)), as_classes(y, table)])
 
     @property
     def classes_(self) -> Integers:
@@ -76,9 +64,6 @@ class Estimator:
     def __repr__(self) -> str:
         options = (f"{name}={value!r}" for name, value in self.get_params(deep=False).items())
         return f"{type(self).__name__}({', '.join(options)})"
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return bool(_learned(self))
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
@@ -98,6 +83,14 @@ class Estimator:
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit first.")
 
 
+def as_classes(y: ArrayLike, table: Floats) -> Integers:
+    """Convert labels that each name a column of the table."""
+    labels, columns = as_column(y, "y"), np.arange(table.shape[1])
+    same_length(logits=table, y=labels)
+    refuse_first(~np.isin(labels, columns), labels, "y", f"classes are 0 to {columns[-1]}.")
+    return labels.astype(np.intp)
+
+
 def _learned(estimator: Estimator) -> list[str]:
     return [name for name in vars(estimator) if name.endswith("_") and not name.startswith("_")]
 
@@ -115,37 +108,3 @@ def _all_or_nothing(fit: Callable[..., Any]) -> Callable[..., Any]:
             raise
 
     return guarded
-
-
-class YesNoCalibrator(Estimator):
-    """One score in, one P(yes) out. Probabilities become logits no larger than ``logit_limit_``."""
-
-    fit: Callable[..., Self]
-    logit_limit_: float
-
-    def __init__(self, *, scale: Scale = "probability") -> None:
-        self.scale = scale
-
-    def _logits_and_labels(self, p: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
-        """Check the arguments of ``fit``, and settle how a 0 or a 1 is read."""
-        labels, scores = labelled_scores(y, p, "y", "p")
-        if self.scale == "probability":
-            z = special.logit(as_probabilities(scores, "p"))
-            # Without a 0 or a 1 among them there is no sign of rounding, and no cause to clip more.
-            self.logit_limit_ = max(
-                logit_limit(z), 0 if np.isinf(z).any() else -special.logit(CLIP)
-            )
-        z = self._logits(scores)
-        several_classes(labels, "y", "Fitting needs both yeses and noes.")
-        return z, labels
-
-    def _logits(self, p: ArrayLike) -> Floats:
-        scores = as_vector(as_numbers(p, "p"))
-        if self.scale == "logit":
-            return as_logits(scores, "p")
-        if self.scale != "probability":
-            raise ValueError(f'scale must be "probability" or "logit", not {self.scale!r}.')
-        if np.ndim(scores) > 1:
-            raise ValueError(f"p must hold one P(yes) per row, but has shape {np.shape(scores)}.")
-        z: Floats = special.logit(as_probabilities(scores, "p"))
-        return z.clip(-self.logit_limit_, self.logit_limit_)

@@ -15,7 +15,8 @@ from calib_helpers._validation import (
     positive_integer,
     warn,
 )
-from calib_helpers.scaling.base import Estimator, YesNoCalibrator
+from calib_helpers.scaling.base import Estimator
+from calib_helpers.scaling.yes_no import YesNoCalibrator
 
 MIN_PER_LABEL = 10
 

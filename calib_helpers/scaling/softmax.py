@@ -1,25 +1,14 @@
 """Temperature scaling for more than two classes."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
-from calib_helpers._validation import (
-    Floats,
-    Integers,
-    as_column,
-    as_logits,
-    refuse_first,
-    same_length,
-    several_classes,
-    warn,
-)
-from calib_helpers.metrics import log_loss
-from calib_helpers.scaling.base import Estimator
-from calib_helpers.scaling.logistic import MAX_HALVINGS, MAX_STEPS, TOLERANCE
-from calib_helpers.scaling.temperature import doubt_when_all_right, flattening_temperature
+from calib_helpers._validation import Floats, as_logits, several_classes, warn
+from calib_helpers.scaling.base import Estimator, as_classes
+from calib_helpers.scaling.newton import doubt_when_all_right, flattening_temperature, minimise
 
 
 class SoftmaxTemperatureScaling(Estimator):
@@ -74,7 +63,7 @@ class SoftmaxTemperatureScaling(Estimator):
         and with offsets, each class as often as it was true.
         """
         z = _as_table(logits)
-        labels, self.n_classes_ = _as_classes(y, z), z.shape[1]
+        labels, self.n_classes_ = as_classes(y, z), z.shape[1]
         several_classes(labels, "y")
         if z.min() >= 0 and np.allclose(z.sum(axis=1), 1):
             warn("Every row sums to 1, as probabilities do. If so, pass their logarithms.")
@@ -93,12 +82,12 @@ class SoftmaxTemperatureScaling(Estimator):
             return self
 
         fitted_shares = shares if self.offsets else None
-        slope, self.offsets_ = _newton(z, true_logit, fitted_shares)
+        slope, self.offsets_ = _best_fit(z, true_logit, fitted_shares)
         fixed = slope * z + self.offsets_
         if (fixed[np.arange(len(z)), labels] == fixed.max(axis=1)).all():
             doubt = doubt_when_all_right(len(z)) * len(shares) / (len(shares) - 1)
             true_logit += doubt * (by_chance - true_logit)
-            slope, self.offsets_ = _newton(z, true_logit, fitted_shares)
+            slope, self.offsets_ = _best_fit(z, true_logit, fitted_shares)
         self.temperature_ = size / slope
         return self
 
@@ -113,47 +102,25 @@ class SoftmaxTemperatureScaling(Estimator):
         p: Floats = softmax(z / self.temperature_ + self.offsets_, axis=1)
         return p
 
-    def predict_proba(self, p: Any, **options: Any) -> Floats:
-        """Return what ``predict`` does, under the name that scikit-learn's scorers call."""
-        return self.predict(p, **options)
 
-    def score(self, p: Any, y: ArrayLike, **options: Any) -> float:
-        """Return minus the log loss of ``predict``, since a search takes the highest score."""
-        table = self.predict(p, **options)
-        given_to_truth = table[np.arange(len(table)), _as_classes(y, table)]
-        return -log_loss(np.ones(len(table)), given_to_truth)
-
-
-def _newton(z: Floats, true_logit: float, shares: Floats | None) -> tuple[float, Floats]:
+def _best_fit(z: Floats, true_logit: float, shares: Floats | None) -> tuple[float, Floats]:
     """Return the best slope and offsets. Without the classes' shares, the offsets stay 0."""
     n_rows, n_classes = z.shape
     observed = np.append(true_logit, np.zeros(n_classes) if shares is None else shares)
-    free = [0] if shares is None else [0, *range(2, n_classes + 1)]
+    is_free = np.array([True, False] + [shares is not None] * (n_classes - 1))
 
-    def loss_and_p(weights: Floats) -> tuple[float, Floats]:
-        fixed = weights[0] * z + weights[1:]
-        log_p = log_softmax(fixed, axis=1)
-        return np.mean(fixed[:, 0] - log_p[:, 0]) - weights @ observed, np.exp(log_p)
-
-    weights, step = np.zeros(n_classes + 1), np.zeros(n_classes + 1)
-    loss, p = loss_and_p(weights)
-    for _ in range(MAX_STEPS):
+    def derivatives(weights: Floats) -> tuple[Floats, Floats]:
+        p = softmax(weights[0] * z + weights[1:], axis=1)
         expected_logit, expected_shares = np.einsum("ij,ij->i", p, z), p.mean(axis=0)
         gradient = np.append(expected_logit.mean(), expected_shares) - observed
         surprise = z - expected_logit[:, np.newaxis]
         curvature = np.diag(np.append(np.vdot(p * surprise, surprise) / n_rows, expected_shares))
         curvature[0, 1:] = curvature[1:, 0] = np.einsum("ij,ij->j", p, surprise) / n_rows
         curvature[1:, 1:] -= p.T @ p / n_rows
-        step[free] = np.linalg.pinv(curvature[np.ix_(free, free)]) @ gradient[free]
-        if gradient @ step < TOLERANCE:
-            break
-        for _ in range(MAX_HALVINGS):
-            new_loss, p = loss_and_p(weights - step)
-            if new_loss < loss:
-                break
-            step /= 2  # it overshot
-        weights, loss = weights - step, new_loss
-    return float(weights[0] - step[0]), (weights - step)[1:]
+        return gradient * is_free, curvature * np.outer(is_free, is_free)
+
+    weights = minimise(derivatives, n_classes + 1) * is_free
+    return float(weights[0]), weights[1:] + 0.0
 
 
 def _as_table(logits: ArrayLike) -> Floats:
@@ -164,10 +131,3 @@ def _as_table(logits: ArrayLike) -> Floats:
             "For a single P(yes) per row, use TemperatureScaling."
         )
     return z
-
-
-def _as_classes(y: ArrayLike, table: Floats) -> Integers:
-    labels, columns = as_column(y, "y"), np.arange(table.shape[1])
-    same_length(logits=table, y=labels)
-    refuse_first(~np.isin(labels, columns), labels, "y", f"classes are 0 to {columns[-1]}.")
-    return labels.astype(np.intp)

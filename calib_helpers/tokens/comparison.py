@@ -23,7 +23,7 @@ from calib_helpers._validation import (
 from calib_helpers.intervals import auroc, loss_change
 from calib_helpers.metrics import assign_bins, brier, ece
 from calib_helpers.resampling import RandomState, times_drawn
-from calib_helpers.scaling.platt import PlattScaling
+from calib_helpers.scaling.yes_no import PlattScaling
 from calib_helpers.tokens.responses import Responses, labels_for
 
 N_BINS = 15

@@ -9,7 +9,7 @@ from scipy.special import logit
 
 from calib_helpers._validation import Floats, choose, warn
 from calib_helpers.scaling.base import Estimator
-from calib_helpers.scaling.platt import PlattScaling
+from calib_helpers.scaling.yes_no import PlattScaling
 from calib_helpers.tokens.responses import Responses, labels_for
 from calib_helpers.tokens.xi import Xi, select_tokens
 

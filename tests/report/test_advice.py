@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from calib_helpers import top_label
 from calib_helpers.datasets import fetch_frontier, simulate_yes_no
-from calib_helpers.report import diagnose, diagnosis, load_calibrator
+from calib_helpers.report import choice, diagnose, diagnosis, load_calibrator
 from tests.downloads import LESSON, skip_without_its_download
 
 
@@ -77,7 +77,8 @@ def test_the_logit_of_a_confidence_is_told_from_those_of_the_options():
 
 
 def test_a_fix_that_does_harm_on_held_out_rows_is_not_recommended(monkeypatch):
-    monkeypatch.setattr(diagnosis, "choose_fix", lambda sample, rng: "isotonic")
+    for module in (diagnosis, choice):
+        monkeypatch.setattr(module, "choose_fix", lambda answers, rng: "isotonic")
     table = simulate_yes_no(300)
     report = diagnose(table)
     harm = report.fixes.change["as recommended"]
@@ -87,10 +88,8 @@ def test_a_fix_that_does_harm_on_held_out_rows_is_not_recommended(monkeypatch):
 
 
 def test_a_choice_that_does_harm_when_made_again_is_withdrawn(monkeypatch):
-    def isotonic_on_the_folds(sample, rng):
-        return "temperature" if len(sample) == 300 else "isotonic"
-
-    monkeypatch.setattr(diagnosis, "choose_fix", isotonic_on_the_folds)
+    monkeypatch.setattr(diagnosis, "choose_fix", lambda answers, rng: "temperature")
+    monkeypatch.setattr(choice, "choose_fix", lambda on_the_folds, rng: "isotonic")
     found, advice = said(simulate_yes_no(300, stretch=1.4))
     change = found["fixes"]["as recommended"]["change"]
     assert found["recommendation"] == "too_few_labels" and change > 0

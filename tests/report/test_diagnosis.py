@@ -11,8 +11,8 @@ from calib_helpers import CalibrationWarning, PlattScaling, brier, ece, log_loss
 from calib_helpers._validation import caught_warnings
 from calib_helpers.datasets import load_yes_no, simulate_yes_no
 from calib_helpers.readers.table import as_answers
-from calib_helpers.report import diagnose, diagnosis, fixes, load_calibrator
-from calib_helpers.report.fixes import choose_fix
+from calib_helpers.report import choice, diagnose, load_calibrator
+from calib_helpers.report.choice import choose_fix
 from tools.simulations.faults import CONDITIONS, FAULTS, simulate
 
 RIGHT_FIX = dict(zip(["leave_alone", "temperature", "platt", "per_kind"], FAULTS, strict=True))
@@ -39,10 +39,10 @@ def test_the_planted_fault_is_named_and_its_fix_survives_saving(fix, tmp_path):
 @pytest.mark.parametrize("condition", CONDITIONS)
 def test_a_calibrated_model_is_rarely_fixed(condition):
     rng = np.random.default_rng(1)
-    tables = [simulate(FAULTS["t"], rng, **CONDITIONS[condition]) for _ in range(100)]
+    tables = [simulate(FAULTS["t"], rng, **CONDITIONS[condition]) for _ in range(40)]
     with caught_warnings():
         choices = [choose_fix(as_answers(table), rng) for table in tables]
-    assert choices.count("leave_alone") >= 95
+    assert choices.count("leave_alone") >= 37  # benchmarks/diagnosis.py measures the rate
 
 
 def test_one_wrong_answer_rounded_to_certainty_calls_for_no_fix():
@@ -52,7 +52,8 @@ def test_one_wrong_answer_rounded_to_certainty_calls_for_no_fix():
 
 
 def test_a_fault_too_small_to_matter_is_left_alone():
-    assert diagnose(simulate_yes_no(60_000, stretch=1.06)).recommendation == "leave_alone"
+    answers = as_answers(simulate_yes_no(60_000, stretch=1.06))
+    assert choose_fix(answers, np.random.default_rng(0)) == "leave_alone"
 
 
 @pytest.mark.parametrize(
@@ -88,15 +89,15 @@ def test_a_kind_without_signal_is_named_and_a_small_or_reversed_one_is_not():
 def test_reversed_scores_get_platt_since_no_temperature_turns_them_round():
     table = simulate_yes_no(1000)[["p", "label"]]
     report = diagnose(table.assign(label=1 - table.label))
-    assert report.recommendation == "platt" and "backwards" in report.to_dict()["advice"][0]
+    assert report.recommendation == "platt" and report.to_dict()["reversed_signal"] == ["all"]
 
 
 def test_a_flexible_fix_that_loses_to_doing_nothing_is_not_chosen(monkeypatch):
     def raw_beats_isotonic_beats_platt(methods, answers, rng):
         gaps = {"leave_alone": 0.1, "isotonic": 0.2}
-        return {name: abs(answers.label - gaps.get(name, 0.3)) for name in methods}
+        return {name: abs(answers.label - gaps.get(name, 0.3)) for name in methods}, {}
 
-    monkeypatch.setattr(fixes, "held_out", raw_beats_isotonic_beats_platt)
+    monkeypatch.setattr(choice, "held_out", raw_beats_isotonic_beats_platt)
     assert choose_fix(as_answers(planted("isotonic")), np.random.default_rng(0)) != "isotonic"
 
 
@@ -113,19 +114,18 @@ def test_a_constant_score_is_shifted_and_said_to_have_no_signal():
     assert found["fixes"]["as recommended"]["brier"] == pytest.approx(0.25, abs=0.01)
 
 
-def test_no_fold_cuts_a_scenario():
-    scenario = np.arange(200) // 7
-    answers = as_answers(pd.DataFrame({"p": 0.5, "scenario": scenario}))
-    folds = list(fixes.folds(answers, np.random.default_rng(0)))
-    assert sorted(np.concatenate([judging for _, judging in folds])) == list(range(200))
-    assert all(set(scenario[a]).isdisjoint(scenario[b]) for a, b in folds)
+def test_a_row_is_scored_by_a_fit_that_saw_nothing_of_its_scenario():
+    table = planted("platt", n_rows=500).assign(scenario=np.arange(500) // 10)
+    changed = table.assign(label=table.label ^ (table.scenario == 7))
+    before, after = (
+        choice.held_out(["platt"], as_answers(rows), np.random.default_rng(0))[0]["platt"]
+        for rows in (table, changed)
+    )
+    assert (before == after)[table.scenario == 7].all() and (before != after).mean() == 0.8
 
 
 def test_the_recommended_row_is_scored_with_choices_made_without_those_rows(monkeypatch):
-    def platt_only_on_all_rows(answers, rng):
-        return "platt" if len(answers) == 2000 else "leave_alone"
-
-    monkeypatch.setattr(diagnosis, "choose_fix", platt_only_on_all_rows)
+    monkeypatch.setattr(choice, "choose_fix", lambda on_the_folds, rng: "leave_alone")
     report = diagnose(planted("platt"))
     assert report.recommendation == "platt"
     assert report.fixes.change["Platt"] < 0 == report.fixes.change["as recommended"]

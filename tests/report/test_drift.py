@@ -86,11 +86,11 @@ def test_scores_may_move_while_the_fix_still_holds(calibrator):
     assert check_drift(calibrator, new.drop(columns="label")).verdict == "moved"
 
 
-@pytest.mark.parametrize("stretch, how", [(4, "less"), (1, "more")])
+@pytest.mark.parametrize("stretch, how", [(4, "further from"), (1, "nearer to")])
 def test_a_change_of_slope_alone_is_found(calibrator, stretch, how):
     new = rows(1, stretch=stretch)
-    assert f"differ {how} in outcome" in flat(check_drift(calibrator, new))
-    assert "spread" in check_drift(calibrator, new.drop(columns="label")).failed
+    assert "do not differ in outcome as it expects" in flat(check_drift(calibrator, new))
+    assert f"lie {how} their old centre" in flat(check_drift(calibrator, new[["p"]]))
 
 
 def test_a_promise_that_breaks_is_named(calibrator):
@@ -114,7 +114,7 @@ def test_the_mix_of_kinds_is_checked_without_labels(by_kind):
     check = check_drift(by_kind, new.assign(kind=new.kind.replace({"c": "d", "e": "d"})))
     assert check.failed == ["kinds"] and "'d' went from" in flat(check)
     check = check_drift(by_kind, new.assign(kind=new.kind.mask(new.index < 80, "new")))
-    assert "kinds that are new went from 0% to 8%" in flat(check)
+    assert "'(new kinds)' went from 0% to 8%" in flat(check)
 
 
 @pytest.mark.parametrize("n_rows", [1, 2, 20])

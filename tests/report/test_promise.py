@@ -15,7 +15,7 @@ from calib_helpers.datasets import load_yes_no, simulate_yes_no
 from calib_helpers.readers import read_table
 from calib_helpers.readers.table import as_answers
 from calib_helpers.report import diagnose, load_calibrator
-from calib_helpers.report.fixes import fit
+from calib_helpers.report.calibrator import fit
 from calib_helpers.report.threshold import find_threshold
 from tools.simulations.traffic import simulate
 
@@ -75,7 +75,7 @@ def test_copies_in_a_scenario_earn_no_promise():
 def test_the_printed_rule_is_on_the_users_own_scale(report, scale, own):
     table = read_table(ROWS[["label"]].assign(score=own), scale=scale, quiet=True)
     text = flat(diagnose(table, precision=0.9))
-    rule = re.search(r"'score' is at least (\S+) \(a yes\) or at most (\S+) \(a no\)", text)
+    rule = re.search(r"a yes where 'score' is at least (\S+), or a no .* at most (\S+)\. At", text)
     by_hand = (own >= float(rule[1])) | (own <= float(rule[2]))
     assert (by_hand == report.calibrator.accepts(ROWS)).all()
 
@@ -157,9 +157,9 @@ def test_a_fit_for_each_kind_lets_a_real_model_promise_what_raw_scores_cannot():
 
     by_hand = np.zeros(len(test), dtype=bool)
     for kind, rule in re.findall(r"^ +'(\w+)': (.*)$", repr(report), re.MULTILINE):
-        yes, no = (re.search(rf"(\S+) \(a {side}\)", rule) for side in ("yes", "no"))
-        passes = (test.p >= float(yes[1] if yes else 2)) | (test.p <= float(no[1] if no else -1))
-        by_hand |= (test.kind == kind) & passes
+        for span in re.findall(r"is (at [^,]+)", rule):
+            ends = {"least": 0, "most": 1} | dict(re.findall(r"at (\w+) ([\d.e-]+)", span))
+            by_hand |= (test.kind == kind) & test.p.between(*map(float, ends.values()))
     assert test[by_hand].equals(accepted)
 
 

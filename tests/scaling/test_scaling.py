@@ -1,9 +1,11 @@
+import inspect
 import warnings
 
 import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
+from scipy.optimize import minimize
 from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.isotonic import IsotonicRegression
@@ -15,6 +17,8 @@ from calib_helpers import (
     PlattScaling,
     SoftmaxTemperatureScaling,
     TemperatureScaling,
+    log_loss,
+    logit,
     sigmoid,
 )
 from calib_helpers.datasets import simulate_yes_no
@@ -165,6 +169,26 @@ def test_agreement_with_scikit_learn(stretch, shift):
     assert IsotonicScaling(scale="logit").fit(z, y).predict(grid) == pytest.approx(
         expected, abs=1e-6
     )
+
+
+@pytest.mark.parametrize(
+    "calibrator, formula, start",
+    [
+        (TemperatureScaling, "sigmoid(z / T)", {"T": 1}),
+        (PlattScaling, "sigmoid(a * z + b)", {"a": 1, "b": 0}),
+    ],
+)
+def test_a_fit_minimises_the_formula_that_its_source_shows(calibrator, formula, start):
+    data, loss = simulate_yes_no(500, stretch=1.5, shift=0.5), f"log_loss(y, {formula})"
+    known = {"log_loss": log_loss, "sigmoid": sigmoid, "y": data.label, "z": logit(data.p)}
+
+    def named(numbers):
+        return known | dict(zip(start, numbers, strict=True))
+
+    best = minimize(lambda numbers: eval(loss, named(numbers)), [*start.values()], tol=1e-8).x
+    fitted = calibrator().fit(data.p, data.label)
+    assert loss in inspect.getsource(calibrator.fit)
+    assert fitted.predict(data.p) == pytest.approx(eval(formula, named(best)), abs=1e-5)
 
 
 @given(any_rows, st.floats(0, 1))

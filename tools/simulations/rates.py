@@ -17,8 +17,9 @@ from calib_helpers.intervals import loss_change, row_losses
 from calib_helpers.lean import LeanDiagnosis, best_bias, diagnose_lean, lean_table
 from calib_helpers.readers.table import as_answers
 from calib_helpers.report import check_drift, diagnose
-from calib_helpers.report.fixes import choose_fix, fit
-from calib_helpers.report.threshold import accepts, find_threshold
+from calib_helpers.report.calibrator import accepts, fit
+from calib_helpers.report.choice import choose_fix
+from calib_helpers.report.threshold import find_threshold
 from calib_helpers.tokens import joint_intervals
 from tools.simulations.traffic import HARD, simulate
 
