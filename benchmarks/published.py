@@ -5,6 +5,7 @@ from pathlib import Path
 
 from calib_helpers import ece
 from calib_helpers.readers import read_responses, read_table
+from tools.published_leans import leniency, option_lean, position_lean
 
 PUBLISHED_ECE = {
     "image-classifiers/snacks.csv": "0.0244",
@@ -33,6 +34,9 @@ def main():
     for path in sorted(folder.glob("api-responses/*.json*")):
         responses = read_responses(path, quiet=True)
         print(f"{path.name:50}{len(responses.tokens):7}{responses.mean_confidence().mean():17.4f}")
+    print()
+    for name, share in (option_lean(folder) | leniency(folder) | position_lean(folder)).items():
+        print(f"{name:50}{share:7.1%}")
 
 
 if __name__ == "__main__":

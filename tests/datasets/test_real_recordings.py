@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from calib_helpers.datasets import data_card, load_asked_again, load_generated, load_trial
-from calib_helpers.datasets.generated import REAL_DOMAINS
+from calib_helpers.datasets.generated import ANSWERED, REAL_DOMAINS, TRIALS
 from calib_helpers.datasets.recordings import ASKED_AGAIN, DATA
 from calib_helpers.tokens import calibrator_family
 from tools.real_questions.graders import same_country
@@ -57,12 +57,19 @@ def test_what_was_asked_again_covers_the_questions(domain, how):
         assert again.reply_tokens.map(len).equals(again.reply_logprobs.map(len))
 
 
-@pytest.mark.parametrize("domain", REAL_DOMAINS)
-def test_the_ready_made_confidences_are_reproduced_by_refitting(domain):
-    for test, fresh in confidences(
-        "smollm2-1.7b", domain, ["FrequencyTS_m", "FPS_r", "TokenCalibrator"]
-    ).items():
-        stored = load_trial(domain, test)
+@pytest.mark.parametrize("domain", ANSWERED["smollm3-3b"])
+def test_the_second_model_answered_the_same_questions(domain):
+    for split in ("train", "test"):
+        table = load_generated(domain, split, model="smollm3-3b").table
+        assert table.id.tolist() == load_generated(domain, split).table.id[:300].tolist()
+        assert table.attrs["revision"] in CARD and "SmolLM3" in table.attrs["model"]
+
+
+@pytest.mark.parametrize(("model", "domain"), [(m, d) for m in TRIALS for d in ANSWERED[m]])
+def test_the_ready_made_confidences_are_reproduced_by_refitting(model, domain):
+    refitted = confidences(model, domain, ["FrequencyTS_m", "FPS_r", "TokenCalibrator"])
+    for test, fresh in refitted.items():
+        stored = load_trial(domain, test, model=model)
         assert set(calibrator_family()) < set(stored) and len(fresh.columns) == 11
         assert (fresh - stored[fresh.columns]).abs().max(axis=None) < 1e-3
 

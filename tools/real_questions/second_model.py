@@ -20,6 +20,7 @@ N_ROWS, N_STATED, N_OWN_JUDGED = 300, 100, 400
 JUDGING = (
     "Is the proposed answer correct? Answer Yes or No.\n\n{question}\nProposed answer: {proposed}"
 )
+CHOOSING = ["--options", ",".join(LETTERS), "--prompt", "{context}\n\n{question}"]
 WRITTEN = "smollm3-3b_generated.npz"
 
 
@@ -38,8 +39,7 @@ def written(towns: list[dict], folder: Path) -> Path:
 def chosen(towns: list[dict], folder: Path) -> Path:
     """Record the choices among four countries."""
     asked = rotations(first(towns, "train"), "dev") + rotations(first(towns, "test"), "test")
-    options = ["--options", ",".join(LETTERS), "--prompt", "{context}\n\n{question}"]
-    return recorded(folder, "smollm3-3b_options.jsonl.gz", asked, MODEL + options)
+    return recorded(folder, "smollm3-3b_options.jsonl.gz", asked, MODEL + CHOOSING)
 
 
 def judged(answers: list[dict], author: str, folder: Path) -> Path:
