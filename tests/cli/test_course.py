@@ -223,6 +223,18 @@ def test_the_wheel_has_the_lessons_and_nothing_outside_the_package(installed):
     assert {f"calib_helpers/widgets/{name}" for name in ("quiz.html", "upload.js")} <= {*names}
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        "etc/jupyter/jupyter_server_config.d/calib_helpers.json",
+        "share/jupyter/labextensions/calib-helpers/package.json",
+        "share/jupyter/labextensions/calib-helpers/plugin.js",
+    ],
+)
+def test_the_wheel_puts_both_extensions_where_jupyter_looks(installed, name):
+    assert [*installed.glob(f"*.data/data/{name}")]
+
+
 @pytest.mark.parametrize("console", ["cp437", "cp1252"])
 def test_the_wheel_gives_the_clones_course_on_a_windows_console(installed, course, console):
     command = [sys.executable, "-m", "calib_helpers.cli", "course", AWKWARD, "--copy-only"]
