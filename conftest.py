@@ -44,16 +44,3 @@ def pytest_collection_modifyitems(items):
 def pytest_report_header():
     unmet = off_pin()
     return f"lessons' outputs are not compared, as these pins are not met: {unmet}" if unmet else []
-
-
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    """JupyterLab at the start page, in Chromium. While it lives, asyncio.run cannot be used."""
-    from tools.lab import BROWSER, Lab, browser, jupyter_lab  # not every environment has playwright
-
-    if not BROWSER:
-        pytest.skip("browser tests need chromium on PATH, or its path in CALIB_BROWSER")
-    with jupyter_lab(tmp_path_factory.mktemp("course")) as (address, _), browser() as chromium:
-        lab = Lab(chromium)
-        lab.visit(address)
-        yield lab

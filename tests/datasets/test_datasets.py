@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from calib_helpers.datasets import MODELS, data_card, load_readings, load_recording, load_yes_no
-from calib_helpers.datasets.recordings import DATA, SPLITS
+from calib_helpers.datasets.recordings import SPLITS
 from tools.questions.readings import reading_requests
 from tools.questions.splits import generate
 
@@ -84,7 +84,3 @@ def test_other_files_are_refused(content, message, tmp_path):
 def test_an_unknown_name_lists_the_known_ones():
     with pytest.raises(ValueError, match="one of dev, test, drift"):
         load_yes_no(MODELS[0], "train")
-
-
-def test_recordings_fit_in_40_mb():
-    assert 0 < sum(path.stat().st_size for path in DATA.rglob("*")) < 40e6

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from calib_helpers import TemperatureScaling, brier, log_loss, logit, sigmoid
+from calib_helpers import PlattScaling, TemperatureScaling, brier, log_loss, logit, sigmoid
 from calib_helpers.datasets import load_yes_no, simulate_yes_no
 from calib_helpers.exercises import EXERCISES, check, problem_data
 from calib_helpers.exercises.answers import (
@@ -23,6 +23,7 @@ from calib_helpers.exercises.answers import (
     probabilities,
 )
 from calib_helpers.exercises.marking import Exercise, Goal, Problem, score_goal
+from calib_helpers.tokens import token_statistics
 from tests.downloads import skip_without_its_download
 
 DRILLS = [number for number, task in EXERCISES.items() if isinstance(task, Exercise)]
@@ -145,6 +146,7 @@ def test_every_slip_is_told_from_the_answer_and_from_the_other_slips(number):
         ("02.4", ["B", "vendor D"], "got 'vendor D'"),
         ("09.4", "Method 7, method_18, method 26", RIGHT),
         ("09.4", [7, 18], "'method 8', ... 40 in all, and got 7"),
+        ("02.1", 0.10, "Hint: Find each bin's gap"),
         ("01.1", 0.35 / 0.70, "leaving a spelling out"),
         ("02.2", lambda y, p: -np.log2(np.where(y == 1, p, 1 - p)).mean(), "natural logarithm"),
     ],
@@ -218,6 +220,61 @@ def test_a_score_that_misses_is_told_the_cause_that_it_shows(change, feedback):
     bar = brier(rows.label, rows.p) + 0.01
     problem = Problem(lambda p: [score_goal("Brier", brier, rows.label, p, at_most=bar)])
     assert feedback in problem.mark(change(rows.p.to_numpy(), noise))
+
+
+def stated(rows):
+    return np.where(rows.verdict == "remove", rows.rating, 10 - rows.rating) / 10
+
+
+def year_confidence(row):
+    return np.exp(row.logprobs[[token[-1].isdigit() for token in row.tokens].index(True)])
+
+
+def departments(log):
+    table = token_statistics(log)
+    return log.confidence[log.is_among(table.index[table.sigma > 0.1])]
+
+
+def platt(labelled, new):
+    return PlattScaling().fit(labelled.p, labelled.label).predict(new.p)
+
+
+LAZY = [  # each skips its lesson's idea
+    ("01.4", lambda replies, _: [0.5] * len(replies), "honest P(yes)"),
+    ("02.4", lambda vendors: vendors.vendor.unique(), "noise floor"),
+    ("02.4", lambda vendors: [], "Sound vendors kept: 0"),
+    ("03.5", lambda _, new: new.p, "furthest from calibrated"),
+    ("03.5", platt, "furthest from calibrated"),
+    ("04.4", lambda *_: lambda labelled, p: p, "leaves an offset"),
+    ("05.4", lambda _, new: new.p > 0.9, "Good posts removed"),
+    ("05.4", lambda _, new: ["leave"] * len(new), "Good posts removed: 0."),
+    ("06.4", lambda _, new: new.apply(year_confidence, axis=1), "they are not calibrated"),
+    ("07.4", lambda log: departments(log)[::-1], "in the rows' order"),
+    ("07.4", lambda log: [0.6] * len(log), "every row the same"),
+    ("07.4", lambda log: log.mean_confidence(), "What else is mixed in"),
+    ("08.4", lambda _, test: test.mean_confidence(), "Brier score"),
+    ("09.4", lambda _, methods: methods.columns, "how many were tried"),
+    ("09.4", lambda *_: [], "too large for luck"),
+    ("10.4", lambda _: lambda y, p: "offset", "You called the rest 'offset'"),
+    ("11.4", lambda _, new: ["ask"] * len(new), "100% ask"),
+    ("11.4", lambda _, new: new.p > 0.5, "0% ask"),
+    ("12.4", lambda _, new: new.rating / 10, "Brier score"),
+    ("12.4", lambda _, new: stated(new), "they are not calibrated"),
+    ("13.2", lambda old, new: [old.correct.mean()] * len(new), "every row the same"),
+    ("14.2", lambda *_: lambda _, new: new.sure >= 0.9, "a test of their own"),
+    ("14.2", lambda *_: lambda _, new: ["reject"] * len(new), "more to a person"),
+    ("15.3", lambda _, new: new.stated >= 0.85, "promise is broken"),
+    ("15.3", lambda _, new: [False] * len(new), "More can be promised"),
+    ("19.2", lambda _, new: sigmoid(new.mean_logit), "rank the rows better"),
+]
+
+
+@pytest.mark.parametrize("number, solve, told", LAZY, ids=[case[0] for case in LAZY])
+def test_a_lazy_answer_fails_and_is_told_what_it_shows(number, solve, told):
+    skip_without_its_download(number[:2])
+    data = problem_data(number)
+    feedback = EXERCISES[number].mark(solve(*data) if isinstance(data, tuple) else solve(data))
+    assert feedback.startswith(NOT_YET) and told in feedback
 
 
 def test_a_problems_data_is_the_learners_to_spoil():

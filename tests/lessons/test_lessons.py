@@ -235,9 +235,11 @@ dev, test = 5 / 9, 5 / 9 + 1e-5
 answer = dev
 """
 )
-DEAD_SLIDER = """# %%
+BAD_SLIDERS = """# %%
 from calib_helpers.widgets import explore, slider
 explore(lambda ax, x: ax.plot([0, 1]), x=slider([0, 1], start=0, label="x"))
+explore(lambda ax, y: ax.plot([0, y]), y=slider([1, 9], start=1, label="y"))
+explore(lambda ax, z: (ax.plot([0, z]), ax.set_ylim(0, 2)), z=slider([1, 9], start=1, label="z"))
 """
 
 
@@ -246,7 +248,7 @@ explore(lambda ax, x: ax.plot([0, 1]), x=slider([0, 1], start=0, label="x"))
     [
         ('# %% tags=["claims"]\nassert 1 > 2, "a false claim"', "a false claim"),
         (STUB + '\n# %% tags=["solution"]\npass', "This solution was marked"),
-        (DEAD_SLIDER, "The slider for x changes nothing"),
+        (BAD_SLIDERS, "(?s)x changes nothing.*y: the axis limits change.*z: a Line2D runs off"),
         (TOO_LENIENT, "01.1 accepts: answer = test"),
     ],
     ids=["claim", "solution", "slider", "mutant"],

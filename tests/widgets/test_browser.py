@@ -5,8 +5,11 @@ The lesson is made here, by the build's own folds, so that rewording a real one 
 
 import itertools
 import os
+import shutil
+import tempfile
 from pathlib import Path
 
+import jupytext
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,12 +17,13 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 from playwright.sync_api import expect
 
 from calib_helpers import brier
-from calib_helpers.datasets import load_yes_no
+from calib_helpers.datasets import load_yes_no, sample_path, simulate_yes_no
 from calib_helpers.display import show_responses
 from calib_helpers.tokens import Responses
 from calib_helpers.widgets import calibrate_yourself
-from tools.lab import Lab, jupyter_lab
+from tools.lab import BROWSER, Lab, browser, jupyter_lab
 from tools.lessons import folds
+from tools.lessons.build import SOURCES
 
 SET_UP = """import matplotlib.pyplot as plt
 import pandas as pd
@@ -37,6 +41,23 @@ ON_DEMAND = 'explore(draw, slope=slider(range(41), start=2, label="Slope"))'
 FIGURE = "draw(plt.subplots(figsize=(5.6, 5))[1], 1)\nplt.show()"
 PROSE = "A paragraph of the kind that follows a figure.\n\n"
 PICTURE = ".jp-OutputArea img:visible"
+IMPORTS = """from IPython.display import display
+from calib_helpers.readers import read_table
+from calib_helpers.report import diagnose
+from calib_helpers.widgets import upload_button"""
+MINE = simulate_yes_no(300, stretch=3)[["p", "label"]].to_csv(index=False).encode()
+REPORT = "Recommendation"
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    """JupyterLab at the start page, in Chromium. It is slow to start, so all tests share it."""
+    if not BROWSER:
+        pytest.skip("browser tests need chromium on PATH, or its path in CALIB_BROWSER")
+    with jupyter_lab(tmp_path_factory.mktemp("course")) as (address, _), browser() as chromium:
+        lab = Lab(chromium)
+        lab.visit(address)
+        yield lab
 
 
 @pytest.fixture(scope="module")
@@ -193,6 +214,84 @@ def test_the_learner_and_the_model_are_scored_as_the_package_would(lab):
     low, high = np.quantile(scores, [0.025, 0.975], weights=chances, method="inverted_cdf")
     assert f"from {low:.3f} to {high:.3f}" in tab.locator(".luck").inner_text()
     tab.close()
+
+
+@pytest.fixture(scope="module")
+def uploads(lab):
+    (source,) = (source for source in SOURCES if source.name.startswith("12"))
+    code = [cell.source for cell in jupytext.read(source).cells if cell.cell_type == "code"]
+    own = [text for text in code if "upload_button(" in text or "report_on(" in text]
+    lab.write("upload.ipynb", *map(new_code_cell, [IMPORTS, *own]))
+    lab.run_all()
+    return lab
+
+
+def button(lab, title):
+    return lab.cell("upload_button(").locator(".calib-upload", has_text=title)
+
+
+def upload(lab, name, content, title="Answers", status="has arrived"):
+    box, path = button(lab, title), Path(tempfile.mkdtemp(), name)
+    path.write_bytes(content)  # megabytes go far quicker from a file than through playwright
+    with lab.page.expect_file_chooser() as chooser:
+        box.locator(".widget-upload").click()
+    chooser.value.set_files(path)
+    expect(box).to_contain_text(f"{name} {status}")
+    shutil.rmtree(path.parent)
+
+
+def result(lab):
+    """Run the last cell, and return all that it shows."""
+    lab.cell("my_report =")
+    lab.command("notebook:run-cell")
+    outputs = lab.cells()[-1]["outputs"]
+    assert "error" not in [output["output_type"] for output in outputs], outputs
+    return "".join(o.get("text") or o["data"]["text/plain"] for o in outputs)
+
+
+def test_an_upload_outlasts_run_all_and_the_report_names_it(uploads):
+    assert "No file" in (before := result(uploads)) and REPORT not in before
+    upload(uploads, "mine.csv", MINE)
+    uploads.run_all()
+    assert "300 rows of mine.csv" in (shown := result(uploads)) and REPORT in shown
+    expect(button(uploads, "Answers")).to_contain_text("mine.csv has arrived")
+    photograph(uploads, "uploaded")
+
+
+def test_a_file_over_the_limit_is_refused_and_the_button_lives(uploads):
+    upload(uploads, "first.csv", MINE)
+    upload(uploads, "big.csv", MINE.ljust(11 * 10**6), status="is over 10 MB")
+    assert REPORT not in result(uploads)
+    photograph(uploads, "too_large")
+    # Copy Path gives a path from the folder where Jupyter was started.
+    save = "([path, model]) => jupyterapp.serviceManager.contents.save(path, model)"
+    model = {"type": "file", "format": "text", "content": MINE.decode()}
+    uploads.page.evaluate(save, ["notebooks/dragged.csv", model])
+    box = button(uploads, "Answers").get_by_role("textbox")
+    box.fill("notebooks/dragged.csv")
+    box.press("Enter")
+    expect(button(uploads, "Answers")).to_contain_text("Using")
+    assert "300 rows of dragged.csv" in result(uploads)
+    upload(uploads, "at_the_limit.csv", MINE.ljust(10**7))
+    assert "300 rows of at_the_limit.csv" in result(uploads)
+
+
+def test_a_file_that_cannot_be_read_gets_a_sentence(uploads):
+    upload(uploads, "mine.xlsx", MINE)
+    assert result(uploads) == "mine.xlsx is damaged, or is not an Excel workbook.\n"
+
+
+def test_a_servers_replies_are_asked_for_their_labels(uploads):
+    upload(uploads, "llama_server.jsonl", sample_path("llama_server.jsonl").read_bytes())
+    assert 'the button "Labels"' in result(uploads)
+    photograph(uploads, "no_labels")
+    upload(uploads, "labels.csv", sample_path("labels.csv").read_bytes(), title="Labels")
+    assert "Joined to labels.csv" in (shown := result(uploads)) and REPORT in shown
+    upload(uploads, "no_ids.csv", MINE)
+    assert "300 rows of no_ids.csv" in (shown := result(uploads)) and REPORT in shown
+    button(uploads, "Answers").get_by_text("Remove").click()
+    expect(button(uploads, "Answers")).to_contain_text("No file")
+    assert REPORT not in result(uploads)
 
 
 def test_under_a_memory_limit_the_oldest_kernels_close_and_can_come_back(
