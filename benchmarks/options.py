@@ -1,4 +1,7 @@
-"""Count what `diagnose` recommends for simulated options whose fault is known."""
+"""Count what `diagnose` recommends for simulated options whose fault is known.
+
+The first argument is the number of samples for a cell. Any others are files of real options.
+"""
 
 import sys
 from collections import Counter
@@ -17,6 +20,8 @@ CONDITIONS = {
 
 if __name__ == "__main__":
     n_runs = int(sys.argv[1]) if len(sys.argv) > 1 else 200
+    for path in sys.argv[2:]:
+        print(diagnose(read_table(path)), flush=True)
     print("| 1,000 rows | Reported logits | Right fix | Chosen | A is named | Otherwise |")
     for condition, options in CONDITIONS.items():
         for name, (fault, right) in OPTION_FAULTS.items():

@@ -123,10 +123,10 @@ def check_drift(calibrator: Calibrator, table: pd.DataFrame | Answers) -> DriftC
     on_promise, promise_holds, on_coverage, tests = _on_the_promise(calibrator, rows)
     tests = _tests(calibrator, rows) | tests
 
-    # Labels that bear the fix out overrule the scores, which may move far and still suit it. They
-    # cannot speak for the size of a scenario, or for each of several options.
+    # Labels that bear out the fix and the promise overrule the scores, which may move far and still
+    # suit them. They cannot speak for the size of a scenario, or for each of several options.
     on_inputs = {*ON_SCORES, "kinds", *(["answers"] if rows.event == "yes" else [])}
-    overruled = tests.keys() & on_inputs if fix_holds else set()
+    overruled = tests.keys() & on_inputs if fix_holds and promise_holds else set()
     alarms = _failed(tests, tests.keys() - overruled)
     failed = alarms + _failed(tests, overruled)
     if alarms:

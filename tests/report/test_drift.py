@@ -124,7 +124,7 @@ def test_a_few_rows_are_said_to_show_little(calibrator, n_rows):
     json.dumps(check.to_dict(), allow_nan=False)
 
 
-@pytest.mark.parametrize("n_labels", [5, 40])
+@pytest.mark.parametrize("n_labels", [5, 40, 300])
 def test_a_few_labels_do_not_silence_the_alarm(run, n_labels):
     new = rows(1, 5000, centre=0.5)
     status, printed = run(new.assign(label=new.label.where(new.index < n_labels)), "--json")
