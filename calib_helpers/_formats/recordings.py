@@ -3,6 +3,7 @@
 import gzip
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -63,7 +64,7 @@ def recording_table(path: Path) -> pd.DataFrame:
     return table
 
 
-def _by_token(tokens: tuple[str, ...], logits: tuple[float, ...]) -> dict[str, float]:
+def _by_token(tokens: tuple[str, ...], logits: tuple[float, ...]) -> Any:
     """Pair tokens with logits. Two tokens can decode to one text, and then their mass adds."""
     merged: dict[str, float] = {}
     for token, logit in zip(tokens, logits, strict=True):

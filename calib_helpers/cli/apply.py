@@ -16,6 +16,7 @@ from calib_helpers._formats.files import check_replaceable, whole_file
 from calib_helpers._options import printable
 from calib_helpers.cli.reading import add_reading, check_outputs, read_file
 from calib_helpers.readers.answers import Answers
+from calib_helpers.readers.apply_reading import groups
 from calib_helpers.readers.cells import Cells, set_aside
 from calib_helpers.readers.reading import EVENTS
 from calib_helpers.report.calibrator import Calibrator, load_calibrator
@@ -56,9 +57,8 @@ def _apply(arguments: argparse.Namespace) -> None:
 
 def _results(calibrator: Calibrator, answers: Answers, cells: Cells) -> dict[str, Any]:
     """Return the columns to add, with a value for each usable row."""
-    found = {"kind": np.array(answers.kinds, dtype=object)[answers.kind]} if answers.kinds else {}
-    found |= {name: x[cells.is_usable()] for name, x in cells.found.items() if name != "row"}
-    results = {name: column for name, column in found.items() if name not in cells.frame}
+    names = groups(cells, cells.reading)
+    results = {role: names[role][cells.is_usable()] for role in names if role not in cells.frame}
     results |= {"p": answers.p, "calibrated": calibrator.predict(answers)}
     if calibrator.promise:
         results["accepted"] = calibrator.accepts(answers)
@@ -73,7 +73,6 @@ def _write(path: Path, cells: Cells, results: dict[str, Any]) -> None:
     """Write every row and cell as it came, and then its results."""
     own = set_aside(cells.frame, ["row", *results])
     added, blanks = zip(*results.values(), strict=True), [""] * len(results)
-    numbers = cells.found.get("row", own.index)
     # Text whose encoding was a guess goes back as the same bytes. Excel needs the byte-order mark.
     encoding = "cp1252" if cells.encoding == "windows-1252" else "utf-8-sig"
     with whole_file(path) as file:
@@ -81,7 +80,7 @@ def _write(path: Path, cells: Cells, results: dict[str, Any]) -> None:
         writer = csv.writer(text, lineterminator=os.linesep)
         writer.writerow(map(_inert, ["row", *own.columns, *results]))
         for number, is_usable, row in zip(
-            numbers, cells.is_usable(), own.itertuples(index=False, name=None), strict=True
+            cells.rows, cells.is_usable(), own.itertuples(index=False, name=None), strict=True
         ):
             writer.writerow(map(_inert, [number, *row, *(next(added) if is_usable else blanks)]))
 

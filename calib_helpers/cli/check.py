@@ -4,6 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
+from calib_helpers._formats.files import Json
 from calib_helpers.cli.reading import add_reading, read_file
 from calib_helpers.report import check_drift, load_calibrator
 
@@ -27,7 +28,7 @@ def _check(arguments: argparse.Namespace) -> int:
     calibrator = load_calibrator(arguments.calibrator)
     answers, _ = read_file(arguments, "optional", calibrator)
     result, account = check_drift(calibrator, answers), answers.account
-    found = result.to_dict() | {"n_skipped": answers.n_skipped, "reading": account}
+    found: Json = result.to_dict() | {"n_skipped": answers.n_skipped, "reading": account}
     print(json.dumps(found, indent=2) if arguments.json else f"{account}\n\n{result}")
     if result.verdict == "unchecked":  # a scheduled job must not take that for good news
         raise ValueError(found["not_checked"][0])

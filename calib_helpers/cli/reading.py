@@ -6,8 +6,8 @@ from pathlib import Path
 
 from calib_helpers.readers.answers import Answers
 from calib_helpers.readers.cells import Cells
-from calib_helpers.readers.read import open_source, read_answers
-from calib_helpers.readers.reading import MEANINGS, SCALES, Reading, Request
+from calib_helpers.readers.pipeline import open_source, read_answers
+from calib_helpers.readers.reading import MEANINGS, SCALES, Request
 from calib_helpers.report.calibrator import Calibrator
 
 LABELS = {"label": "the true answer", "correct": "whether the model was right"}
@@ -38,13 +38,11 @@ def read_file(
     arguments: argparse.Namespace, labels_are: str, calibrator: Calibrator | None = None
 ) -> tuple[Answers, Cells]:
     """Return the file's answers, read as the calibrator's own were, and every cell as found."""
-    names = (*COLUMNS, *LABELS, "options", "field", "scale", "meaning", "positive")
-    given = Reading.from_options(**{name: getattr(arguments, name, None) or None for name in names})
     saved = (calibrator.reading or {}) | {"event": calibrator.event} if calibrator else {}
-    request = Request(
-        given, Reading.from_json(saved), arguments.labels, labels_are, arguments.sheet
-    )
-    return read_answers(open_source(arguments.file, request), request)
+    given = {name: value or None for name, value in vars(arguments).items()}
+    request = Request.of(given | {"reading": saved}, labels_are)
+    cells = open_source(arguments.file, request)
+    return read_answers(cells, request), cells
 
 
 def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:

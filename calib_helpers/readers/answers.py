@@ -57,21 +57,19 @@ class Answers:
     note: str = ""
 
     @classmethod
-    def of_yes_no(cls, z: Floats, answer: Integers | None = None) -> "Answers":
-        """Start from the logits of P(yes). An answer is 1, 0 or ``BLANK``; else the likelier."""
-        answer = (z > 0).astype(np.intp) if answer is None else answer
-        return cls._unlabelled("yes", z, answer, NO_YES)
+    def of(cls, event: str, p: Floats, z: Floats, answer: Integers, options: Any) -> "Answers":
+        """Start from what was said, with no truths or kinds, and each row its own scenario."""
+        n = len(z)
+        unknown = np.full(n, np.nan), np.full(n, BLANK), np.zeros(n, np.intp), np.arange(n)
+        return cls(event, p, z, answer, tuple(options), None, *unknown)
 
     @classmethod
-    def of_confidence(cls, p: Floats) -> "Answers":
-        """Start from one confidence in each answer."""
-        said = cls._unlabelled("right", special.logit(p), np.zeros(len(p), np.intp), ())
-        return replace(said, p=p)
+    def of_yes_no(cls, z: Floats, answer: Integers) -> "Answers":
+        """Start from the logits of P(yes). An answer is 1, 0 or ``BLANK``."""
+        return cls.of("yes", special.expit(z), z, answer, NO_YES)
 
     @classmethod
-    def of_options(
-        cls, options: Sequence[str], logs: Floats, answer: Integers | None = None
-    ) -> "Answers":
+    def of_options(cls, options: Sequence[str], logs: Floats, answer: Integers | None) -> "Answers":
         """Start from the options' logits, with NaN for an option that was not listed."""
         listed = np.where(np.isnan(logs), -np.inf, logs)
         likeliest = listed.argmax(axis=1)
@@ -80,15 +78,7 @@ class Answers:
         with np.errstate(divide="ignore", invalid="ignore"):
             z = listed[is_own] - special.logsumexp(np.where(is_own, -np.inf, listed), axis=1)
             log_p = logs - special.logsumexp(listed, axis=1, keepdims=True)
-        return replace(cls._unlabelled("right", z, answer, tuple(options)), log_p=log_p)
-
-    @classmethod
-    def _unlabelled(
-        cls, event: str, z: Floats, answer: Integers, options: tuple[str, ...]
-    ) -> "Answers":
-        n = len(z)
-        unknown = np.full(n, np.nan), np.full(n, BLANK), np.zeros(n, np.intp), np.arange(n)
-        return cls(event, special.expit(z), z, answer, options, None, *unknown)
+        return replace(cls.of("right", special.expit(z), z, answer, options), log_p=log_p)
 
     def __len__(self) -> int:
         return len(self.p)

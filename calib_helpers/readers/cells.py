@@ -1,9 +1,8 @@
 """A table as it was found: its columns by their usual names, as words or as numbers."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
@@ -14,11 +13,12 @@ from numpy.typing import NDArray
 from calib_helpers._kinds import narrow, plain_name, vocabulary
 from calib_helpers._options import option
 from calib_helpers._validation import Floats
-from calib_helpers.readers.files import check_shape
 from calib_helpers.readers.reading import NONE, Reading
+from calib_helpers.readers.unpack import check_shape
 
-NO_ANSWER = ("", "n/a", "#n/a", "nan", "null")
+NO_ANSWER = ("", "n/a", "#n/a", "nan", "null", "(blank)")
 MISSING = (*NO_ANSWER, "?", "-", "na", "none")  # as answers, these may name a class
+TIES = ("tie", "draw")  # among labels or a judge's answers, neither side
 RIGHT_WRONG = {"right": 1, "correct": 1, "c": 1, "wrong": 0, "incorrect": 0, "i": 0}
 MEASURES = ("p", "prob", "probability", "logit", "logprob", "percent", "pct")
 
@@ -43,7 +43,7 @@ P_YES = about("yes") | _keys("y_prob", UNITS)
 P_TRUE = about("true")  # P(yes) to some; to others, a model's belief that its own answer is true
 P_NO = about("no", "false")
 CONFIDENCE = _keys("confidence conf certainty model_confidence", UNITS)
-UNSPECIFIC = _keys("p prob probability score z logit log_odds logprob", UNITS) | {"percent"}
+UNSPECIFIC = _keys("p prob probability score z logit log_odds logprob percent", UNITS)
 IDS = _keys(
     "id uid uuid custom_id qid question_id problem_id prompt_id query_id doc_id item_id sample_id "
     "example_id instance_id"
@@ -64,23 +64,23 @@ ABOUT_A_ROW = ROLES["label"] | ROLES["correct"] | ROLES["kind"] | ROLES["scenari
 KNOWN = frozenset.union(*ROLES.values(), P_NO, IDS, {"answer"})
 
 
-@dataclass
 class Cells:
-    """The cells by row number, the first problem with each bad row, and notes for the account.
+    """A table's cells, the first problem with each bad row, and notes for the account.
 
-    ``index`` is the caller's own, where the rows came as a DataFrame and are numbered from 0.
-    ``found`` holds columns that a reader adds, with a value for every row.
+    Rows are counted from 0. ``rows`` is what their owner calls them: their numbers in the file, or
+    a DataFrame's index.
     """
 
-    name: str
-    frame: pd.DataFrame
-    problems: dict[int, str] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-    encoding: str = ""
-    index: "pd.Index[Any] | None" = None
-    found: dict[str, NDArray[Any]] = field(default_factory=dict)
-    _words: dict[str, "pd.Series[Any]"] = field(default_factory=dict)
-    _numbers: dict[str, tuple[Floats, NDArray[np.bool_]]] = field(default_factory=dict)
+    encoding = ""
+    reading = Reading()  # once it is settled
+
+    def __init__(self, name: str, frame: pd.DataFrame) -> None:
+        self.name, self.rows, self.frame = name, frame.index, frame.reset_index(drop=True)
+        self.problems: dict[int, str] = {}
+        self.notes: list[str] = []
+        self.strays = max(2, len(frame) // 100)  # how many odd cells typing errors might explain
+        self._words: dict[object, pd.Series[Any]] = {}
+        self._numbers: dict[str, tuple[Floats, Any]] = {}
 
     def named(self, keys: Collection[str]) -> list[str]:
         """Return the columns that have one of these names."""
@@ -91,18 +91,17 @@ class Cells:
         if found := [given] if given in self.frame else self.named([key_of(given)]):
             return found
         outer, _, key = given.rpartition(".")
-        if outer and (holders := self.matching(outer)):
-            inner = [_parts_of(cell).get(key) for cell in self.frame[holders[0]]]
-            if any(value is not None for value in inner):
-                column = pd.Series(inner, self.frame.index, dtype=object, name=given)
-                self.frame = pd.concat([self.frame, column], axis=1)
-                return [given]
-        return []
+        holders = self.matching(outer) if outer else []
+        inner = [parts_of(cell).get(key) for cell in self.frame[holders[0]]] if holders else []
+        if all(value is None for value in inner):
+            return []
+        self.frame = pd.concat([self.frame, pd.Series(inner, dtype=object, name=given)], axis=1)
+        return [given]
 
     def nested_in(self, name: str) -> list[str]:
         """Return a column for each value that is nested in this one, if there are any."""
         column = self.frame.get(name, ())
-        keys = {key: None for cell in column if not np.isscalar(cell) for key in _parts_of(cell)}
+        keys = {key: None for cell in column if not np.isscalar(cell) for key in parts_of(cell)}
         check_shape(len(self.frame), len(keys))
         return [inner for key in keys for inner in self.matching(f"{name}.{key}")]
 
@@ -124,58 +123,65 @@ class Cells:
 
     def texts(self, name: str) -> "pd.Series[Any]":
         """Return a column as stripped text."""
-        return pd.Series([*map(text_of, self.frame[name].tolist())], self.frame.index, dtype=object)
+        return pd.Series([*map(text_of, self.frame[name].tolist())], dtype=object)
 
-    def words(self, name: str) -> "pd.Series[Any]":
+    def words(self, name: str, form: Callable[[str], str] = plain_name) -> "pd.Series[Any]":
         """Return a column in the form in which names are compared."""
-        if name not in self._words:
+        if (name, form) not in self._words:
             codes, texts = pd.factorize(self.texts(name))
-            words = np.array([*map(plain_name, texts)], dtype=object)[codes]
-            self._words[name] = pd.Series(words, self.frame.index, dtype=object)
-        return self._words[name]
+            words = np.array([*map(form, texts)], dtype=object)[codes]
+            self._words[name, form] = pd.Series(words, dtype=object)
+        return self._words[name, form]
 
-    def choices(self, name: str) -> "pd.Series[Any]":
-        """Return a column's words, with "(a)", "a)" and "**a**" as "a"."""
-        words = self.words(name)
-        return words.map({word: as_choice(word) for word in words.unique()}).astype(object)
+    def is_blank(self, name: str, blanks: Collection[str] = MISSING) -> NDArray[np.bool_]:
+        """Return which cells of a column are empty, or say "n/a" or the like."""
+        return self.words(name).isin(blanks).to_numpy()
 
-    def counts(self, name: str) -> "pd.Series[int]":
-        """Return how often each word occurs, commonest first. "n/a" and the like are no words."""
-        return self.words(name).value_counts().drop(list(MISSING), errors="ignore")
-
-    def yes_no(self, name: str, reading: Reading) -> Floats:
-        """Return 1 for yes, 0 for no and NaN for anything else."""
-        words = self.words(name)
-        sides = vocabulary(words.unique(), reading.positive, reading.negative)
-        return words.map(sides).to_numpy(dtype=float)
+    def counts(self, name: str | None) -> "pd.Series[int]":
+        """Return how often each word occurs, commonest first, but for blanks and ties."""
+        words = self.words(name) if name else pd.Series()
+        return words.value_counts().drop([*MISSING, *TIES], errors="ignore")
 
     def marks(self, name: str) -> Floats:
         """Return 1 for right, 0 for wrong and NaN for anything else."""
         words = self.words(name)
         return words.map(vocabulary(words.unique()) | RIGHT_WRONG).to_numpy(dtype=float)
 
-    def numbers(self, name: str) -> tuple[Floats, NDArray[np.bool_]]:
-        """Return the numbers, NaN where there is none, and which cells carry a % sign."""
+    def yes_no(self, name: str, reading: Reading) -> Floats:
+        """Return 1 for yes, 0 for no and NaN for anything else. A mark of right is a yes."""
+        words = self.words(name)
+        sides = vocabulary(words.unique(), reading.positive, reading.negative)
+        return self.marks(name) if name == reading.correct else words.map(sides).to_numpy(float)
+
+    def other_words(self, name: str | None, reading: Reading) -> "pd.Series[int]":
+        """Return the counts of the words that are neither yes nor no."""
+        sides = self.words(name)[~np.isnan(self.yes_no(name, reading))].unique() if name else []
+        return self.counts(name).drop(sides, errors="ignore")
+
+    def is_yes_no(self, name: str | None, reading: Reading) -> bool:
+        """Return whether a column is mostly yeses and noes, and not the classes 0, 1, 2, ..."""
+        others = self.other_words(name, reading)
+        numbered = others[np.isfinite([*map(number_of, others.index)])].sum()
+        is_mostly = others.sum() <= self.counts(name).sum() / 2
+        return bool(name and is_mostly and numbered <= self.strays)
+
+    def numbers(self, name: str, whole: float = 1) -> Floats:
+        """Return a column's numbers, NaN where there is none. "90%" is that share of ``whole``."""
         if name not in self._numbers:
             self._numbers[name] = _as_numbers(self.frame[name])
-        return self._numbers[name]
+        x, has_sign = self._numbers[name]
+        return np.where(has_sign, x * whole / 100, x)
 
     def reject(self, bad: Any, reason: str, column: str | None = None) -> None:
         """Mark the rows where ``bad`` is true, quoting their value in ``column``."""
-        rows = self.frame.index[bad]
-        values = [None] * len(rows) if column is None else self.frame[column][bad].tolist()
-        for row, value in zip(rows.tolist(), values, strict=True):
-            quoted = f": {text_of(value)[:40]!r}" if text_of(value) else ""
-            self.problems.setdefault(row, reason + quoted)
+        rows = np.flatnonzero(bad)
+        values = self.frame[column].take(rows).tolist() if column else [""] * len(rows)
+        for row, text in zip(rows.tolist(), map(text_of, values), strict=True):
+            self.problems.setdefault(row, f"{reason}: {text[:40]!r}" if text else reason)
 
     def is_usable(self) -> NDArray[np.bool_]:
         """Return, for each row, whether it has no problem so far."""
         return ~self.frame.index.isin(list(self.problems))
-
-    @property
-    def strays(self) -> int:
-        """How many odd cells typing errors might explain."""
-        return max(2, len(self.frame) // 100)
 
 
 def set_aside(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
@@ -190,7 +196,7 @@ def set_aside(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
 
 
 def as_choice(word: str) -> str:
-    """Return the form in which an answer is compared with an option."""
+    """Return the form in which an answer is compared with an option: "(a)" and "**a**" are "a"."""
     return re.sub(r"^[(\[*]*(\w+)[)\]*]+\.?$", r"\1", plain_name(word))
 
 
@@ -213,17 +219,18 @@ def number_of(text: str) -> float:
         return np.nan
 
 
-def _as_numbers(column: "pd.Series[Any]") -> tuple[Floats, NDArray[np.bool_]]:
+def _as_numbers(column: "pd.Series[Any]") -> tuple[Floats, Any]:
     if column.dtype == np.float32:  # by way of its text, 0.6 stays 0.6
         column = pd.Series(column.to_numpy().astype(str))
     if pd.api.types.infer_dtype(column) in ("string", "floating", "integer"):
         with suppress(ValueError, TypeError, OverflowError):  # a tidy column is read at once
-            return column.to_numpy(dtype=float), np.zeros(len(column), dtype=bool)
+            return column.to_numpy(dtype=float), False
     texts = [narrow(text_of(value)) for value in column.tolist()]
     return np.array([*map(number_of, texts)]), np.array(["%" in text for text in texts])
 
 
-def _parts_of(cell: Any) -> dict[str, Any]:
+def parts_of(cell: Any) -> dict[str, Any]:
+    """Return what a nested cell holds, by key or by place."""
     if isinstance(cell, list | np.ndarray):
         return {str(place): part for place, part in enumerate(cell)}
     return cell if isinstance(cell, dict) else {}

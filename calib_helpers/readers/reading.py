@@ -1,7 +1,7 @@
 """How a file is read, as a value that can be printed, saved and used again."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -11,7 +11,7 @@ from calib_helpers._formats.files import Json
 from calib_helpers._kinds import plain_name
 from calib_helpers._options import option
 from calib_helpers._validation import choose
-from calib_helpers.readers.files import FilePath
+from calib_helpers.readers.unpack import FilePath
 
 NONE = "none"  # in place of a column's name: no column has this role
 MEANINGS = ("p_yes", "confidence")
@@ -24,7 +24,11 @@ SCALES = {
     "out_of_5": ("ratings out of 5", 0, 5),
     "out_of_10": ("ratings out of 10", 0, 10),
 }
+SENTINEL = -9999  # servers write this, or less, for "too unlikely to list"
+ROUNDING = 1e-4  # how far past its range a probability may stray
 ROLES = ("answer", "label", "correct", "kind", "scenario")
+OPTIONS = (*ROLES, "scale", "meaning", "positive", "field")  # that take one word
+LISTS = {"prob": "prob", "options": "options", "yes": "yes_words", "no": "no_words"}
 
 
 @dataclass(frozen=True)
@@ -61,19 +65,6 @@ class Reading:
             raise ValueError(f"The options must be two or more different names: {self.options}.")
 
     @classmethod
-    def from_options(cls, prob: Any = None, options: Any = None, **others: Any) -> "Reading":
-        """Return what the user has said. A number or a boolean names a column or a word too."""
-        said: Json = {name: str(value) for name, value in others.items() if value is not None}
-        if "label" in said and "correct" in said:
-            raise ValueError(f"Give {option('label')} or {option('correct')}, and not both.")
-        if prob is not None:
-            said["prob"] = tuple(map(str, prob if np.ndim(prob) else [prob]))
-        if options is not None:
-            names = options.split(",") if isinstance(options, str) else options
-            said["options"] = tuple(str(name).strip() for name in names)
-        return cls(**said, given=tuple(said))
-
-    @classmethod
     def from_json(cls, saved: Json) -> "Reading":
         """Return the reading that ``to_json`` gave."""
         try:
@@ -94,31 +85,6 @@ class Reading:
         """Whether a label comes of comparing the model's answer with the true one."""
         return self.event == "right" and bool(self.label and (self.answer or self.options))
 
-    def describe_p(self) -> str:
-        """Return a sentence on where a table's ``p`` comes from."""
-        scale = SCALES[str(self.scale)][0]
-        if self.options:
-            chosen = f"the option in {self.answer!r}" if self.answer else "the likeliest option"
-            listed = ", ".join(map(repr, self.prob[:6])) + ", ..." * (len(self.prob) > 6)
-            return f"p is the confidence in {chosen}: its share among {listed}, as {scale}."
-        origin = f"{self.prob[0]!r}, as {scale}"
-        if len(self.prob) == 2:
-            origin += f", weighed against {self.prob[1]!r}"
-        if self.event == "yes" and self.meaning == "confidence":
-            origin += f": the confidence in {self.answer!r}, so 1 minus it where that is no"
-        elif self.answer:
-            origin += f". The model's answer is in {self.answer!r}"
-        return f"p is {'P(yes)' if self.event == 'yes' else 'the confidence'}, from {origin}."
-
-    def describe_label(self) -> str:
-        """Return a sentence on what a label of 1 stands for."""
-        meaning = "the true answer is yes" if self.event == "yes" else "the model was right"
-        if self.event == "yes" and self.correct:
-            meaning += " (the model said yes and was right, or no and was wrong)"
-        elif self.compares_answers:
-            meaning += " (its answer is the true one)"
-        return f"label is 1 where {meaning}, from {self.correct or self.label!r}."
-
 
 @dataclass(frozen=True)
 class Request:
@@ -128,10 +94,29 @@ class Request:
     """
 
     given: Reading
-    saved: Reading = Reading()
-    labels: FilePath | pd.DataFrame | None = None
-    labels_are: str = "needed"
-    sheet: str | None = None
+    saved: Reading
+    labels: FilePath | pd.DataFrame | None
+    labels_are: str
+    sheet: str | None
+
+    @classmethod
+    def of(cls, arguments: Json, labels_are: str = "needed") -> "Request":
+        """Pick it out of a reader's arguments, or a command's. A number may name a column too."""
+        stated = {name: x for name, x in arguments.items() if x is not None}
+        if stated.get("label") is False:
+            labels_are = "ignored"
+            del stated["label"]
+        if "label" in stated and "correct" in stated:
+            raise ValueError(f"Give {option('label')} or {option('correct')}, and not both.")
+        said: Json = {name: str(stated[name]) for name in OPTIONS if name in stated}
+        if isinstance(stated.get("options"), str):
+            stated["options"] = [name.strip() for name in stated["options"].split(",")]
+        for name in LISTS.keys() & stated:
+            several = stated[name] if isinstance(stated[name], Iterable) else [stated[name]]
+            said[LISTS[name]] = (several,) if isinstance(several, str) else (*map(str, several),)
+        given = Reading(**said, given=tuple(sorted(said.keys() - {"yes_words", "no_words"})))
+        saved = Reading.from_json(stated.get("reading", {}))
+        return cls(given, saved, stated.get("labels"), labels_are, stated.get("sheet"))
 
     def columns(self) -> list[str]:
         """Return the columns that it names."""

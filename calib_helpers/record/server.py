@@ -9,8 +9,9 @@ import openai
 
 from calib_helpers._formats.files import Json, whole_file
 from calib_helpers._options import printable
+from calib_helpers.readers.reading import Reading
 from calib_helpers.readers.servers.layouts import parse
-from calib_helpers.readers.servers.tokens import CUT_OFF, DRAFTED, Form, check, weigh
+from calib_helpers.readers.servers.tokens import CUT_OFF, DRAFTED, check, weigh
 from calib_helpers.record.pieces import Job
 from calib_helpers.record.run import Chats, Rows, Run
 from calib_helpers.record.settings import Settings
@@ -134,7 +135,7 @@ def _require_usable(body: Json, settings: Settings) -> None:
     try:
         check(reply)
         if not settings.text:
-            weigh(reply, Form.of(settings.options))
+            weigh(reply, Reading(options=tuple(settings.options)))
         elif reply.n_drafted or not reply.message:
             raise ValueError(f"its tokens have {DRAFTED}" if reply.message else CUT_OFF)
     except ValueError as error:

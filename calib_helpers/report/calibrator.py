@@ -18,8 +18,8 @@ from calib_helpers._options import option
 from calib_helpers._validation import Floats
 from calib_helpers.odds import logit_limit
 from calib_helpers.readers.answers import BLANK, Answers
+from calib_helpers.readers.dataframe import as_answers
 from calib_helpers.readers.reading import EVENTS
-from calib_helpers.readers.table import as_answers
 from calib_helpers.scaling.per_kind import PerKindScaling
 from calib_helpers.scaling.softmax import SoftmaxTemperatureScaling
 from calib_helpers.scaling.yes_no import IsotonicScaling, PlattScaling, TemperatureScaling

@@ -15,7 +15,7 @@ from calib_helpers.intervals import loss_change, mean_gap
 from calib_helpers.lean import best_bias, lean_table
 from calib_helpers.metrics import brier, check_n_bins, ece, log_loss
 from calib_helpers.readers.answers import Answers
-from calib_helpers.readers.table import as_answers
+from calib_helpers.readers.dataframe import as_answers
 from calib_helpers.report import wording
 from calib_helpers.report.calibrator import Calibrator, fit, has_true_options
 from calib_helpers.report.check import MOST_KINDS, baseline_of

@@ -15,7 +15,7 @@ from scipy.special import expit, softmax
 from calib_helpers._formats.recordings import read_recording, write_recording
 from calib_helpers.cli import main
 from calib_helpers.datasets.recordings import DATA
-from calib_helpers.readers import files, read_table
+from calib_helpers.readers import read_table, unpack
 from calib_helpers.report import diagnose
 from tests.readers.rows import CLEAN, GOLD, LETTERS, LOGITS, RIGHT, SAID, SHARES, SURE, P, T, Y
 
@@ -177,7 +177,7 @@ def test_parquet_is_read_with_its_lists_and_within_the_limits(tmp_path, monkeypa
     assert_clean(read(tmp_path / "mine.parquet"))
     pd.DataFrame({"probs": [*SHARES], "gold": GOLD}).to_parquet(tmp_path / "lists.parquet")
     assert read(tmp_path / "lists.parquet").p.to_numpy() == pytest.approx(SHARES.max(axis=1))
-    monkeypatch.setattr(files, "MOST_ROWS", 999)
+    monkeypatch.setattr(unpack, "MOST_ROWS", 999)
     with pytest.raises(ValueError, match="limit is 999 rows"):
         read(tmp_path / "mine.parquet")
 

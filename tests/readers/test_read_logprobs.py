@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from calib_helpers.readers import read_logprobs, read_responses
-from calib_helpers.readers.files import open_file
 from calib_helpers.readers.servers.replies import holds_responses
+from calib_helpers.readers.unpack import open_file
 from calib_helpers.tokens import TokenScaling
 from tests.readers.replies import answer, chat, chunk, completion, entry, read, write_lines
 

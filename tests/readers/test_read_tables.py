@@ -8,7 +8,7 @@ import pytest
 
 from calib_helpers.datasets import load_yes_no
 from calib_helpers.datasets.recordings import DATA
-from calib_helpers.readers import files, read_table
+from calib_helpers.readers import read_table, unpack
 
 CLEAN = "kind,p_yes,label\nsums,0.9,yes\ndates,0.25,no\nsums,0.6,no\ndates,0.02,yes\n"
 P, LABELS, KINDS = [0.9, 0.25, 0.6, 0.02], [1, 0, 0, 1], ["sums", "dates", "sums", "dates"]
@@ -150,7 +150,7 @@ def test_a_huge_logit_is_kept_though_its_probability_rounds_to_one(read):
         ("score,label\n3,1\n7,0", "from 3 to 7.*scale="),
         ("score,label\n-3,1\n-0.2,0", "from -3 to -0.2.*scale="),
         ("p,label\n0.9,1\n80,0\n0.7,1\n30,0\n20,0", "mix percentages.*scale="),
-        ("percent,label\n0.9,1\n0.2,0", "named as a percentage.*scale="),
+        ("percent,label\n0.9,1\n0.2,0", "runs only from 0 to 1.*scale="),
         ("answer,prob,label\nno,.2,1\nno,.8,0", "above 0.5 on 50%.*meaning="),
         ("answer,confidence,label\nno,.2,1\nno,.1,0", "above 0.5 on 0%.*meaning="),
         ("score,label\n" + ".9,1\n.7,0\n" * 10, "never under 0.5.*meaning="),
@@ -257,7 +257,7 @@ def test_a_file_past_the_size_limit_is_refused(tmp_path, name, mb):
 
 @pytest.mark.parametrize("name, row", [("big.csv", "p,y\n"), ("big.jsonl", '{"p": 1}\n')])
 def test_reading_ends_at_the_first_row_past_the_limit(read, name, row, monkeypatch):
-    monkeypatch.setattr(files, "MOST_ROWS", 2000)
+    monkeypatch.setattr(unpack, "MOST_ROWS", 2000)
     unparsable = '"open"quote\n' if name == "big.csv" else "[\n"  # each has an error of its own
     with pytest.raises(ValueError, match=r"quote|not valid JSON"):
         read(row * 2000 + unparsable, name)
@@ -266,7 +266,7 @@ def test_reading_ends_at_the_first_row_past_the_limit(read, name, row, monkeypat
 
 
 def test_line_breaks_in_a_cell_are_no_rows(read, monkeypatch):
-    monkeypatch.setattr(files, "MOST_ROWS", 10)
+    monkeypatch.setattr(unpack, "MOST_ROWS", 10)
     assert read(FRAME.assign(note="a\r\n" * 50).to_csv()).note.tolist() == ["a\r\n" * 50] * 4
 
 

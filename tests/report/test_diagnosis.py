@@ -10,7 +10,7 @@ from scipy.special import expit
 from calib_helpers import CalibrationWarning, PlattScaling, brier, ece, log_loss, paired_bootstrap
 from calib_helpers._validation import caught_warnings
 from calib_helpers.datasets import load_yes_no, simulate_yes_no
-from calib_helpers.readers.table import as_answers
+from calib_helpers.readers.dataframe import as_answers
 from calib_helpers.report import choice, diagnose, load_calibrator
 from calib_helpers.report.choice import choose_fix
 from tools.simulations.faults import CONDITIONS, FAULTS, simulate

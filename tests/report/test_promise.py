@@ -13,7 +13,7 @@ from calib_helpers import precision_threshold, top_label
 from calib_helpers.cli import main
 from calib_helpers.datasets import load_yes_no, simulate_yes_no
 from calib_helpers.readers import read_table
-from calib_helpers.readers.table import as_answers
+from calib_helpers.readers.dataframe import as_answers
 from calib_helpers.report import diagnose, load_calibrator
 from calib_helpers.report.calibrator import fit
 from calib_helpers.report.threshold import find_threshold

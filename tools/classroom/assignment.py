@@ -11,7 +11,7 @@ import pandas as pd
 from calib_helpers._formats.files import whole_file
 from calib_helpers.exercises import capstone_case
 from calib_helpers.exercises.capstone import Case
-from calib_helpers.readers.sources import open_cells
+from calib_helpers.readers.table_formats import open_cells
 from tools.classroom.roster import folder_name
 from tools.lessons.build import METADATA
 

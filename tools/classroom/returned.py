@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from zipfile import ZipFile
 
-from calib_helpers.readers.files import DAMAGED
+from calib_helpers.readers.unpack import DAMAGED
 from tools.classroom.assignment import HANDED_OUT
 from tools.classroom.roster import folder_name
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from calib_helpers.readers.cells import Cells, key_of
-from calib_helpers.readers.files import open_file
-from calib_helpers.readers.sources import PAST_HEADER, open_cells
+from calib_helpers.readers.table_formats import PAST_HEADER, open_cells
+from calib_helpers.readers.unpack import open_file
 
 
 def _headings(*names: str) -> set[str]:

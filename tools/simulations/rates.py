@@ -15,7 +15,7 @@ from calib_helpers import brier, ece, ece_noise_floor, log_loss, paired_bootstra
 from calib_helpers._validation import caught_warnings
 from calib_helpers.intervals import loss_change, row_losses
 from calib_helpers.lean import LeanDiagnosis, best_bias, diagnose_lean, lean_table
-from calib_helpers.readers.table import as_answers
+from calib_helpers.readers.dataframe import as_answers
 from calib_helpers.report import check_drift, diagnose
 from calib_helpers.report.calibrator import accepts, fit
 from calib_helpers.report.choice import choose_fix

@@ -1,11 +1,13 @@
 """Find the tokens and the message in each server's response, telling layouts apart by shape."""
 
 import math
+import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 from calib_helpers._formats.files import Json
-from calib_helpers.readers.apply import ROUNDING, SENTINEL
+from calib_helpers.readers.reading import ROUNDING, SENTINEL
 
 HOW_TO_ASK = (
     "Ask for them, with temperature=0. OpenAI chat, vLLM and Ollama: logprobs=true, "
@@ -25,9 +27,9 @@ class Step:
     listed: list[tuple[str, float]]
     is_after_sampling: bool = False
 
-    def agrees_with(self, listed: list[tuple[str, float]]) -> bool:
-        """Return whether a list has this token, with its own probability but for rounding."""
-        return any(t == self.token and math.isclose(p, self.p, rel_tol=0.02) for t, p in listed)
+    def agrees_with_list(self) -> bool:
+        """Return whether the list has this token, with its own probability but for rounding."""
+        return any(math.isclose(p, self.p, rel_tol=0.02) for t, p in self.listed if t == self.token)
 
 
 @dataclass
@@ -41,14 +43,12 @@ class Reply:
     echoes_prompt: bool = False
     sampler: str = ""  # what the response shows of a sampler that may have distorted it
     n_drafted: int = 0  # tokens that were copied from a draft, and never scored
-
-    def is_empty(self) -> bool:
-        """Return whether it is a piece of a stream that says nothing."""
-        return not (self.steps or self.message) and self.ending in (None, "last")
+    failure: str = ""  # why the server gave no reply
 
     def extend(self, piece: "Reply") -> None:
         """Add the next piece of a stream."""
         self.steps += piece.steps
+        self.failure = piece.failure
         self.ending, self.sampler = piece.ending, self.sampler or piece.sampler
         if piece.message is not None:
             self.message = (self.message or "") + piece.message
@@ -100,6 +100,9 @@ def own_id(record: Json) -> Any:
 
 
 def _openai(body: Json) -> Reply:
+    # A stream may close with a count of tokens, and Azure adds the findings of its filters.
+    if body.get("object") == "" or not (body["choices"] or body.get("object") == "chat.completion"):
+        return Reply("OpenAI chat, streamed", [], ending=None)
     choice: Json = next((c for c in body["choices"] if not int(c.get("index") or 0)), {})
     logprobs, ending = choice.get("logprobs"), choice.get("finish_reason")
     message = _message(choice.get("delta") or choice.get("message") or choice, "content", "text")
@@ -131,22 +134,17 @@ def _openai_responses(body: Json) -> Reply:
 
 
 def _gemini(body: Json) -> Reply:
-    def get(holder: Json, camel: str, snake: str) -> Any:
-        return holder.get(camel, holder.get(snake))  # its Python library saves in snake_case
+    def get(holder: Json, camel: str) -> Any:  # its Python library saves in snake_case
+        return holder.get(camel, holder.get(re.sub("(?=[A-Z])", "_", camel).lower()))
 
     def pair(entry: Json) -> tuple[str, float]:
-        logprob = get(entry, "logProbability", "log_probability")
-        return str(entry.get("token") or ""), _probability(logprob)
+        return str(entry.get("token") or ""), _probability(get(entry, "logProbability"))
 
     first = (body["candidates"] or [{}])[0]
-    result = get(first, "logprobsResult", "logprobs_result") or {}
-    chosen = get(result, "chosenCandidates", "chosen_candidates") or []
-    tops = get(result, "topCandidates", "top_candidates") or [{}] * len(chosen)
-    steps = [
-        Step(*pair(entry), [*map(pair, top.get("candidates") or [])])
-        for entry, top in zip(chosen, tops, strict=True)
-    ]
-    ending = get(first, "finishReason", "finish_reason") or (None if own_id(body) else "stop")
+    result = get(first, "logprobsResult") or {}
+    tops = [top.get("candidates") for top in get(result, "topCandidates") or []]
+    steps = _paired(pair, get(result, "chosenCandidates"), tops)
+    ending = get(first, "finishReason") or (None if own_id(body) else "stop")
     return Reply("Gemini", steps, _parts((first.get("content") or {}).get("parts") or []), ending)
 
 
@@ -160,9 +158,7 @@ def _sglang(body: Json) -> Reply:
     about = body["meta_info"]
     if (ending := about.get("finish_reason", {})) is None:
         raise ValueError("it is a piece of a stream; save only the finished response")
-    chosen = about.get("output_token_logprobs") or []
-    tops = about.get("output_top_logprobs") or [None] * len(chosen)
-    steps = [Step(*pair(e), [*map(pair, top or [])]) for e, top in zip(chosen, tops, strict=True)]
+    steps = _paired(pair, about.get("output_token_logprobs"), about.get("output_top_logprobs"))
     sampler = "SGLang applied the temperature first, and does not say what it was"
     return Reply("SGLang", steps, body.get("text"), ending.get("type", "stop"), sampler=sampler)
 
@@ -180,32 +176,26 @@ def _parts(parts: list[Json]) -> str | None:
     return "".join(texts) if texts else None
 
 
-def _steps(logprobs: Json | list[Json] | None, beside: Any = None) -> list[Step]:
+def _steps(logprobs: Any, beside: Any = None) -> list[Step]:
     """Read OpenAI chat's entries, which most servers copy, or the older lists side by side."""
-    if isinstance(logprobs, dict) and logprobs.get("tokens"):
-        return _side_by_side(logprobs, logprobs.get("top_logprobs") or beside)
-    entries = logprobs.get("content") if isinstance(logprobs, dict) else logprobs
-    return [
-        Step(
-            *_pair(e), [*map(_pair, e.get("top_logprobs") or e.get("top_probs") or [])], "prob" in e
-        )
-        for e in entries or []
-    ]
+    if not (isinstance(logprobs, dict) and logprobs.get("tokens")):
+        entries = (logprobs.get("content") if isinstance(logprobs, dict) else logprobs) or []
+        both = [(e, e.get("top_logprobs") or e.get("top_probs") or []) for e in entries]
+        return [Step(*_pair(entry), [*map(_pair, top)], "prob" in entry) for entry, top in both]
+    written = [*zip(logprobs["tokens"], logprobs["token_logprobs"], strict=True)]
+    tops = logprobs.get("top_logprobs") or beside or {}
+    is_shared = isinstance(tops, dict)  # Together gives one list, and does not say for which token
+    lists = [(top or {}).items() for top in ([tops] * len(written) if is_shared else tops)]
+    steps = _paired(lambda pair: (str(pair[0]), _probability(pair[1])), written, lists)
+    if is_shared and len(steps) > 1:
+        return [step if step.agrees_with_list() else replace(step, listed=[]) for step in steps]
+    return steps
 
 
-def _side_by_side(logprobs: Json, tops: Json | list[Json | None] | None) -> list[Step]:
-    def pairs(top: Json | None) -> list[tuple[str, float]]:
-        return [(token, _probability(logprob)) for token, logprob in (top or {}).items()]
-
-    written = zip(logprobs["tokens"], logprobs["token_logprobs"], strict=True)
-    steps = [Step(str(token), _probability(logprob), []) for token, logprob in written]
-    if isinstance(tops, list):
-        return [replace(step, listed=pairs(top)) for step, top in zip(steps, tops, strict=True)]
-    # Together gives one list, and does not say for which token.
-    listed = pairs(tops)
-    return [
-        replace(s, listed=listed) if len(steps) == 1 or s.agrees_with(listed) else s for s in steps
-    ]
+def _paired(pair: Callable[[Any], tuple[str, float]], written: Any, lists: Any) -> list[Step]:
+    """Give each written token its list. ``pair`` finds the token and probability in an entry."""
+    both = zip(written or [], lists or [None] * len(written or []), strict=True)
+    return [Step(*pair(entry), [*map(pair, listed or [])]) for entry, listed in both]
 
 
 def _pair(entry: Json) -> tuple[str, float]:

@@ -3,12 +3,12 @@
 import math
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from functools import cache
 from itertools import accumulate
 
-from calib_helpers._kinds import NO_WORDS, YES_WORDS
+from calib_helpers._kinds import NO_WORDS, YES_WORDS, as_label
 from calib_helpers._options import option
+from calib_helpers.readers.reading import Reading
 from calib_helpers.readers.servers.layouts import Reply, Step
 
 CUT_OFF = "it was cut off while thinking, or has no message"
@@ -29,29 +29,20 @@ _GOES_ON = "it|this|that|there|the|they|he|she|i|we|you|a|an|as|because|since|in
 _ENDS = rf"(?![^\W_]|[-/'\u2019][^\W_]|\.\d|\?| +(?!(?:{_GOES_ON})\b)[^\W_])"
 
 
-class UnusableReplyError(ValueError):
-    """This one reply gives no probability; the message says why."""
-
-
-@dataclass(frozen=True)
-class Form:
-    """What a reply may answer: each option's spellings, and the key that it is under in JSON."""
-
-    spellings: Mapping[str, Collection[str]]
-    field: str | None = None
-
-    @classmethod
-    def of(cls, options: Collection[str], field: str | None = None) -> "Form":
-        """Return the form for these options or, with none, for yes and no."""
-        if len({*map(spelling, options)} - {""}) < len(options):
+@cache
+def spellings(reading: Reading) -> dict[str, str]:
+    """Return the option, or the yes or no, that each word stands for."""
+    if reading.options:
+        named = {spelling(name): name for name in reading.options}
+        if len(named.keys() - {""}) < len(reading.options):
             raise ValueError("The options differ only in punctuation, so give them letters.")
-        spellings = {name: [spelling(name)] for name in options}
-        return cls(spellings or {"yes": YES_WORDS, "no": NO_WORDS}, field)
-
-    @property
-    def named(self) -> dict[str, str]:
-        """The option that each spelling stands for."""
-        return {word: name for name, words in self.spellings.items() for word in words}
+        return named
+    yes, no = reading.yes_words or YES_WORDS, reading.no_words or NO_WORDS
+    if as_label(reading.positive) == 0:
+        yes, no = no, yes
+    elif reading.positive and as_label(reading.positive) is None:
+        yes, no = (*yes, reading.positive), (*no, *filter(None, [reading.negative]))
+    return dict.fromkeys(map(spelling, yes), "yes") | dict.fromkeys(map(spelling, no), "no")
 
 
 def spelling(token: str) -> str:
@@ -66,58 +57,68 @@ def is_json(text: str) -> bool:
 
 def check(reply: Reply) -> None:
     """Refuse a reply whose numbers cannot be true, and make its placeholders unknown."""
+    if reply.failure:
+        raise ValueError(reply.failure)
     if not reply.steps:
-        raise UnusableReplyError(CUT_OFF if reply.message == "" else "it has no log-probabilities")
+        raise ValueError(CUT_OFF if reply.message == "" else "it has no log-probabilities")
     if reply.message and not _spells(reply.steps, reply.message):
-        raise UnusableReplyError(f"its tokens do not spell its message: {reply.message[:40]!r}")
+        raise ValueError(f"its tokens do not spell its message: {reply.message[:40]!r}")
     for step in reply.steps:
-        if (total := _total(step)) > MOST_MASS:
-            raise UnusableReplyError(f"a token's alternatives add up to more than 1: {total:.2f}")
-        in_list = [p for token, p in step.listed if token == step.token and p > 0]
+        if (total := sum(p for _, p in _alternatives(step))) > MOST_MASS:
+            raise ValueError(f"a token's alternatives add up to more than 1: {total:.2f}")
+        is_in_list = any(token == step.token and p > 0 for token, p in step.listed)
         is_one_token = _ascii(step.token)  # pieces of letters may look alike
-        if is_one_token and in_list and step.p > 0 and not step.agrees_with(step.listed):
-            raise UnusableReplyError(
-                f"a token's probability is not the one in its list: {step.p:.2g}, {in_list[0]:.2g}"
-            )
-    if any(len(step.listed) > 1 for step in reply.steps):
-        drafted = [step.p == 1 and len(step.listed) < 2 for step in reply.steps]
-        reply.n_drafted = sum(drafted)
-        reply.steps = [
-            replace(step, p=math.nan, listed=[]) if is_drafted else step
-            for step, is_drafted in zip(reply.steps, drafted, strict=True)
-        ]
+        if is_one_token and is_in_list and step.p > 0 and not step.agrees_with_list():
+            raise ValueError(f"a token's probability is not the one in its list: {step.token!r}")
+    has_lists = any(len(step.listed) > 1 for step in reply.steps)
+    for at, step in enumerate(reply.steps):
+        if has_lists and step.p == 1 and len(step.listed) < 2:
+            reply.steps[at] = Step(step.token, math.nan, [])
+            reply.n_drafted += 1
 
 
-def weigh(reply: Reply, form: Form) -> tuple[int, list[float], bool]:
+def mean_confidence(reply: Reply) -> tuple[float, int]:
+    """Return the mean of the tokens' probabilities, and how many of them are unknown."""
+    if 2 * reply.n_drafted >= len(reply.steps):
+        raise ValueError(f"its confidence is unknown, as its tokens have {DRAFTED}")
+    if not (known := [step.p for step in reply.steps if not math.isnan(step.p)]):
+        raise ValueError("every log-probability in it is a placeholder")
+    return math.fsum(known) / len(known), len(reply.steps) - len(known)
+
+
+def weigh(reply: Reply, reading: Reading) -> tuple[int, list[float], bool]:
     """Return the place of the option written, the mass on each, and whether any was not listed.
 
     One that was not listed is given the most mass that it could have.
     """
-    step, answer = _answer_step(reply, form)
-    listed = {(token, p) for token, p in step.listed if p > 0}  # a repeat counts once
-    if step.p > 0 and not _is_listed(step):
-        listed.add((step.token, step.p))
-    masses = _masses(listed, form)
+    step, answer = _answer_step(reply, spellings(reading), reading.field)
+    listed = _alternatives(step)
+    masses = _masses(listed, spellings(reading))
     if not masses[answer]:
         cause = f", {DRAFTED}" if reply.n_drafted and not step.listed else ""
-        raise UnusableReplyError(f"its answer's probability is a placeholder{cause}")
-    unlisted, least = max(1 - _total(step), 0), min(p for _, p in listed)
+        raise ValueError(f"its answer's probability is a placeholder{cause}")
+    unlisted, least = max(1 - math.fsum(p for _, p in listed), 0), min(p for _, p in listed)
     missing = [name for name, mass in masses.items() if not mass]
     # Where even the last of the list is likely, a softmax leaves some mass off it.
     is_whole = bool(step.listed) and unlisted < 1e-6 and least > 1e-3
     if (missing and is_whole) or not all(p > 0 for _, p in step.listed):
         reply.sampler = reply.sampler or CUT_LIST
-    if [*masses] == ["yes", "no"]:
-        masses |= dict.fromkeys(missing, unlisted)  # any number of spellings may share it
-    elif missing:
-        masses |= dict.fromkeys(missing, min(least, max(unlisted, 1e-7) / len(missing)))
+    if missing and reading.options:  # but any number of spellings of yes or no may share it
+        unlisted = min(least, max(unlisted, 1e-7) / len(missing))
+    masses |= dict.fromkeys(missing, unlisted)
     return [*masses].index(answer), [*masses.values()], bool(missing)
 
 
-def _masses(listed: set[tuple[str, float]], form: Form) -> dict[str, float]:
+def _alternatives(step: Step) -> set[tuple[str, float]]:
+    """Return what could have been written, each once. "Yes" may be listed as "ĠYes"."""
+    listed, own = {(token, p) for token, p in step.listed if p > 0}, spelling(step.token)
+    has_own = any(t == step.token or (p == step.p and spelling(t) in own) for t, p in listed)
+    return listed | {(step.token, step.p)} if step.p > 0 and not has_own else listed
+
+
+def _masses(listed: set[tuple[str, float]], named: dict[str, str]) -> dict[str, float]:
     """Give each token to the option that it spells or, as "bill" does "billing", begins."""
-    named, masses = form.named, dict.fromkeys(form.spellings, 0.0)
-    words = {spelling(token) for token, _ in listed}
+    masses, words = dict.fromkeys(named.values(), 0.0), {spelling(token) for token, _ in listed}
     for token, p in sorted(listed):
         word = spelling(token)
         meant = [whole for whole in named if _begins(word, whole)]
@@ -126,7 +127,7 @@ def _masses(listed: set[tuple[str, float]], form: Form) -> dict[str, float]:
         if len(owners := {named[whole] for whole in meant}) == 1:
             masses[owners.pop()] += p
         elif owners and p > 0.01:
-            raise UnusableReplyError(f"two options begin alike, so give them letters: {token!r}")
+            raise ValueError(f"two options begin alike, so give them letters: {token!r}")
     return masses
 
 
@@ -136,20 +137,20 @@ def _begins(word: str, whole: str) -> bool:
     return word == whole or (is_piece and whole.startswith(word))
 
 
-def _answer_step(reply: Reply, form: Form) -> tuple[Step, str]:
+def _answer_step(reply: Reply, named: dict[str, str], field: str | None) -> tuple[Step, str]:
     """Return the step at which the answer begins, and the option that it is."""
     if reply.echoes_prompt:
-        raise UnusableReplyError("it echoes its prompt, and has no usage to say where that ends")
+        raise ValueError("it echoes its prompt, and has no usage to say where that ends")
     tokens = [_plain(step.token) for step in reply.steps]
     written = _END_TOKENS.sub("", "".join(tokens))
     message = written if reply.message is None else _END_TOKENS.sub("", reply.message)
     text = _CLOSES.split(message)[-1]
     if _OPENS.search(text) or not text.strip():
-        raise UnusableReplyError(CUT_OFF)
-    match, answer = _find_answer(text, form)
+        raise ValueError(CUT_OFF)
+    match, answer = _find_answer(text, named, field)
     is_inside = spelling(text[: match.start()]) and spelling(text[match.end() :])
     if reply.ending in ("length", "limit", "MAX_TOKENS") and text == message and is_inside:
-        raise UnusableReplyError("it was cut off, perhaps while thinking")
+        raise ValueError("it was cut off, perhaps while thinking")
 
     # Reasoning comes before the message, so the word's occurrences are counted from the end.
     word, at = match[1], len(message) - len(text) + match.start(1)
@@ -160,23 +161,22 @@ def _answer_step(reply: Reply, form: Form) -> tuple[Step, str]:
         step = reply.steps[bisect_right([*accumulate(map(len, tokens))], place)]
         if _begins(spelling(step.token), word.casefold()):
             return step, answer
-    raise UnusableReplyError(f"its answer is not a token of its own: {word!r}")
+    raise ValueError(f"its answer is not a token of its own: {word!r}")
 
 
-def _find_answer(text: str, form: Form) -> tuple[re.Match[str], str]:
-    named = form.named
+def _find_answer(text: str, named: dict[str, str], field: str | None) -> tuple[re.Match[str], str]:
     word = "(" + "|".join(map(re.escape, sorted(named, key=len, reverse=True))) + ")"
 
     def find(*patterns: str) -> list[tuple[re.Match[str], str]]:
         found = {m.start(1): m for p in patterns for m in re.finditer(p, text, re.IGNORECASE)}
         return [(m, named.get(m[1].casefold(), "")) for _, m in sorted(found.items())]
 
-    if form.field or is_json(text):
-        keys = [re.escape(form.field)] if form.field else [_VERDICT, "answer", '[^"]*']
+    if field or is_json(text):
+        keys = [re.escape(field)] if field else [_VERDICT, "answer", '[^"]*']
         key = next((k for k in keys if re.search(rf'"(?:{k})"\s*:', text, re.IGNORECASE)), keys[0])
         matches = find(rf'"(?:{key})"\s*:\s*"?{word}"?\s*(?:[,}}]|$)')
         if len(matches) > 1:
-            raise UnusableReplyError(
+            raise ValueError(
                 f"it holds several answers, so name one with {option('field')}: {text[:40]!r}"
             )
     else:
@@ -189,11 +189,11 @@ def _find_answer(text: str, form: Form) -> tuple[re.Match[str], str]:
             stated = rf"\banswer(?: is)?[\W_]{{1,20}}{word}{_ENDS}(?!, but)"
             matches = find(opening, stated, rf"[:\n][\W_]{{0,20}}{word}[\s.*_!]*\Z")
     if not matches or not matches[0][1]:
-        under = f" under {form.field!r}" if form.field else ""
-        wanted = " or ".join(form.spellings)
-        raise UnusableReplyError(f"it does not answer {wanted}{under}: {text[:40]!r}")
+        under = f" under {field!r}" if field else ""
+        wanted = " or ".join(dict.fromkeys(named.values()))
+        raise ValueError(f"it does not answer {wanted}{under}: {text[:40]!r}")
     if len({name for _, name in matches}) > 1:
-        raise UnusableReplyError(f"it holds several answers: {text[:40]!r}")
+        raise ValueError(f"it holds several answers: {text[:40]!r}")
     return matches[0]  # a repeat only echoes the first, which is where the model chose
 
 
@@ -205,20 +205,6 @@ def _spells(steps: list[Step], message: str) -> bool:
     # Servers garble other scripts, so those can only be counted.
     n_written, n_said = (len(re.findall(r"[^\0-\x7f]", _plain(t))) for t in (written, message))
     return (whole.endswith(said) or runs_on) and n_written >= n_said // 2
-
-
-def _is_listed(step: Step) -> bool:
-    """A server may write a token one way, and list it in another, as "Yes" and "ĠYes"."""
-    own = spelling(step.token)
-    return any(
-        p > 0 and (token == step.token or (p == step.p and spelling(token) in own))
-        for token, p in step.listed
-    )
-
-
-def _total(step: Step) -> float:
-    own = [] if _is_listed(step) else [(step.token, step.p)]
-    return math.fsum(p for _, p in {*step.listed, *own} if p > 0)
 
 
 def _plain(token: str) -> str:

@@ -3,7 +3,6 @@
 import csv
 import re
 import warnings
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain, islice
@@ -17,27 +16,26 @@ import pandas as pd
 from calib_helpers._formats.files import Json
 from calib_helpers._formats.recordings import recording_table
 from calib_helpers._options import option
-from calib_helpers.readers import files
-from calib_helpers.readers.cells import KNOWN, Cells, key_of, text_of
-from calib_helpers.readers.files import File, FilePath, Records, check_shape, open_file
+from calib_helpers.readers import unpack
+from calib_helpers.readers.cells import KNOWN, Cells, key_of, parts_of, text_of
+from calib_helpers.readers.unpack import File, FilePath, Records, check_shape, open_file
 
 TableSource = FilePath | pd.DataFrame
 Rows = Iterator[tuple[int, Sequence[Any]]]  # those that are not empty, each with its number
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 30  # rows
 PAST_HEADER = "(past the header)"
-MOST_DIFFERENT, POOL = 12_000_000, 1_500_000  # cells
 
 
 def open_cells(source: TableSource | File, names: Collection[str], sheet: str | None) -> Cells:
     """Return the cells, knowing the header by the usual names and by these."""
+    known = KNOWN | {*map(key_of, names)}
     if isinstance(source, pd.DataFrame):
         check_shape(len(source))
-        frame = source.reset_index(drop=True).set_axis(_distinct(source), axis=1)
-        cells = Cells("the table", frame, index=source.index)
+        cells = Cells("the table", source.set_axis(_distinct(source), axis=1))
     else:
         file = source if isinstance(source, File) else open_file(source)
-        cells = _from_file(file, KNOWN | {*map(key_of, names)}, sheet)
+        cells = _from_file(file, known, sheet)
         cells.encoding = file.encoding
     if cells.frame.empty:
         raise ValueError(f"{cells.name} has no rows.")
@@ -51,16 +49,17 @@ def _from_file(file: File, known: Collection[str], sheet: str | None) -> Cells:
     if file.lines is not None:
         with file.lines:
             return _from_separated(path.name, file.lines, known)
-    if suffix not in (".gz", ".parquet"):
-        return _from_workbook(path, known, sheet)
     try:
+        if suffix not in (".gz", ".parquet"):
+            return _from_workbook(path, known, sheet)
         frame = recording_table(path) if suffix == ".gz" else _read_parquet(path)
-    except (KeyError, TypeError) as error:
-        raise ValueError(f"{path.name} is a damaged recording or table.") from error
+    except (*unpack.DAMAGED, KeyError, NotImplementedError, SyntaxError, TypeError) as error:
+        what = {".gz": "a recording", ".parquet": "Parquet"}.get(suffix, "an Excel workbook")
+        raise ValueError(f"{path.name} is damaged, or is not {what}.") from error
     return Cells(path.name, frame.set_axis(range(1, len(frame) + 1)))
 
 
-def _read_parquet(path: Path) -> pd.DataFrame:
+def _read_parquet(path: Path) -> Any:
     try:
         from pyarrow import parquet
     except ImportError:
@@ -68,14 +67,13 @@ def _read_parquet(path: Path) -> pd.DataFrame:
     about = parquet.read_metadata(path)
     check_shape(about.num_rows, about.num_columns)
     unpacked = sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups))
-    files.check_size(path, unpacked, 2 * files.MOST_MB, "unpacks to")
-    frame: pd.DataFrame = parquet.read_table(path).to_pandas(ignore_metadata=True)
-    return frame
+    unpack.check_size(path, unpacked, 2 * unpack.MOST_MB, "unpacks to")
+    return parquet.read_table(path).to_pandas(ignore_metadata=True)
 
 
 def _from_separated(name: str, lines: IO[str], known: Collection[str]) -> Cells:
     """Return the cells of a CSV, a TSV, or what R's ``write.table`` writes."""
-    csv.field_size_limit(files.MOST_MB * 10**6)
+    csv.field_size_limit(unpack.MOST_MB * 10**6)
     early = lines.read(100_000).splitlines()[:HEADER_WITHIN] or [""]
     lines.seek(0)
 
@@ -99,14 +97,10 @@ def _from_separated(name: str, lines: IO[str], known: Collection[str]) -> Cells:
         top = dict(islice(rows, 1000))
         if (separator != "," or early[0].startswith('"')) and _lacks_corner(top):
             top[1] = ["", *top[1]]
-        cells = _below_header(name, chain(top.items(), rows), known)
+        return _below_header(name, chain(top.items(), rows), known)
     except csv.Error as error:  # a quote left open would swallow the rows after it
         message = f"{name} has a stray or unclosed quote by line {reader.line_num}: {error}."
         raise ValueError(message) from error
-    if PAST_HEADER in cells.frame:
-        reason = "more cells than the header has (an unquoted decimal comma?)"
-        cells.reject(cells.frame[PAST_HEADER] != "", reason)
-    return cells
 
 
 def _lacks_corner(top: dict[int, Sequence[str]]) -> bool:
@@ -120,26 +114,20 @@ def _from_workbook(path: Path, known: Collection[str], sheet: str | None) -> Cel
     """Return the cells of the one sheet that holds a table, or of the sheet that was named."""
     import openpyxl  # slow to import
 
-    try:
-        with ZipFile(path) as archive:
-            size = sum(part.file_size for part in archive.infolist())
-        files.check_size(path, size, 2 * files.MOST_MB, "unpacks to")
-        with (
-            warnings.catch_warnings(action="ignore"),  # of styles, which we do not read
-            closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book,
-        ):
-            tops = {s.title: [*islice(_rows_of(s), HEADER_WITHIN)] for s in book.worksheets}
-            titles = [title for title, top in tops.items() if top]
-            fitting = [t for t in titles if any(_score(row, known)[0] for _, row in tops[t])]
-            named = [title for title in titles if key_of(title) == key_of(sheet)]
-            if len(chosen := (fitting or titles) if sheet is None else named) != 1:
-                raise ValueError(
-                    f"{path.name} has the sheets {titles}. Say which with {option('sheet')}."
-                )
-            name = f"{path.name}, sheet {chosen[0]}"
-            return _below_header(name, _rows_of(book[chosen[0]]), known)
-    except (*files.DAMAGED, KeyError, NotImplementedError, SyntaxError, TypeError) as error:
-        raise ValueError(f"{path.name} is damaged, or is not an Excel workbook.") from error
+    with ZipFile(path) as archive:
+        size = sum(part.file_size for part in archive.infolist())
+    unpack.check_size(path, size, 2 * unpack.MOST_MB, "unpacks to")
+    with (
+        warnings.catch_warnings(action="ignore"),  # of styles, which we do not read
+        closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book,
+    ):
+        tops = {s.title: [*islice(_rows_of(s), HEADER_WITHIN)] for s in book.worksheets}
+        titles = [title for title, top in tops.items() if top]
+        fitting = [t for t in titles if any(_score(row, known)[0] for _, row in tops[t])]
+        named = [title for title in titles if key_of(title) == key_of(sheet)]
+        if len(chosen := (fitting or titles) if sheet is None else named) != 1:
+            raise ValueError(f"{path.name} has the sheets {titles}. Give {option('sheet')}.")
+        return _below_header(f"{path.name}, sheet {chosen[0]}", _rows_of(book[chosen[0]]), known)
 
 
 def _rows_of(sheet: Any) -> Rows:
@@ -150,8 +138,8 @@ def _rows_of(sheet: Any) -> Rows:
 def _numbered(rows: Iterable[Sequence[Any]]) -> Rows:
     n_cells = 0
     for number, row in enumerate(rows, 1):
-        if (n_cells := n_cells + len(row)) > files.MOST_CELLS + files.MOST_COLUMNS:
-            raise ValueError(f"The limit is {files.MOST_CELLS:,} cells. Look for stray ones.")
+        if (n_cells := n_cells + len(row)) > unpack.MOST_CELLS + unpack.MOST_COLUMNS:
+            raise ValueError(f"The limit is {unpack.MOST_CELLS:,} cells. Look for stray ones.")
         if any(map(text_of, row)):
             yield number, row
 
@@ -172,38 +160,32 @@ def _below_header(name: str, rows: Rows, known: Collection[str]) -> Cells:
     # A last column may have no title. In a longer row, a cell there has been pushed along.
     fitting = [header, *(row for _, row in below if len(row) == len(header))]
     width = max(place for row in fitting for place, x in enumerate(row, 1) if text_of(x))
-    numbers, past, cells, n_different = [], {}, [], 0
+    numbers, too_long, values = list[int](), {}, list[Any]()
     pool: dict[Any, Any] = {}  # equal texts are stored once
     for number, row in chain(below, rows):
-        numbers.append(number)
-        check_shape(len(numbers), width)
         if len(row) != width:
-            if extra := " ".join(text_of(cell) for cell in row[width:]).strip():
-                past[number] = extra
+            if extra := " ".join(map(text_of, row[width:])).strip():
+                too_long[len(numbers)] = extra
             row = [*row, *[""] * width][:width]
-        cells += map(pool.setdefault, row, row) if isinstance(row, list) else row
-        if len(pool) > POOL:
-            if (n_different := n_different + len(pool)) > MOST_DIFFERENT:
-                raise ValueError(
-                    f"The limit is about {MOST_DIFFERENT:,} different cells. Keep only the "
-                    "columns that matter."
-                )
-            pool.clear()
-    grid = np.fromiter(cells, object, len(cells)).reshape(-1, width)
-    frame = pd.DataFrame(grid, numbers, _distinct(header[:width]), dtype=object, copy=False)
-    if past:
-        frame[PAST_HEADER] = pd.Series(past, dtype=object).reindex(frame.index, fill_value="")
-    notes = [f"The header is row {at}; the rows above it are not read."] if at > 1 else []
-    return Cells(name, frame, notes=notes)
+        numbers.append(number)
+        values += map(pool.setdefault, row, row) if isinstance(row, list) else row
+        check_shape(len(numbers), width, len(pool))
+    grid = np.fromiter(values, np.object_, len(values)).reshape(-1, width)
+    cells = Cells(name, pd.DataFrame(grid, numbers, _distinct(header[:width]), object, copy=False))
+    if too_long:
+        cells.frame[PAST_HEADER] = pd.Series(too_long, dtype=object)
+        reason = "more cells than the header has (an unquoted decimal comma?)"
+        cells.reject(cells.frame[PAST_HEADER].notna(), reason)
+    if at > 1:
+        cells.notes.append(f"The header is row {at}; the rows above it are not read.")
+    return cells
 
 
 def _distinct(header: Iterable[object]) -> list[str]:
     """Number any repeats as "name (2)". A reader that wants one of them asks which."""
-    seen: Counter[str] = Counter()
-    names = []
-    for name in map(text_of, header):
-        seen[name] += 1
-        names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    texts = pd.Series(map(text_of, header), dtype=object)
+    counted = zip(texts, texts.groupby(texts).cumcount() + 1, strict=True)
+    names = [f"{text} ({n})" if n > 1 else text for text, n in counted]
     if len(set(names)) < len(names):
         raise ValueError(f"Several columns have the same name: {names[:30]}.")
     return names
@@ -214,63 +196,58 @@ def _from_json(name: str, records: Records, known: Collection[str]) -> Cells:
     first = [*islice(records, 2)]
     if len(first) == 1 and isinstance(document := first[0][1], dict):
         first = [*enumerate(_rows_within(document, known), 1)]
+    rows = ((row, _with_harness_scores(name, record)) for row, record in chain(first, records))
+    cells = Cells(name, frame_of(rows, known))
+    cells.reject(cells.frame.isna().all(axis=1), "not a JSON object")
+    if "filtered_resps" in cells.frame:
+        cells.notes = ["These are lm-evaluation-harness's samples, marked as its acc marks them."]
+    return cells
+
+
+def frame_of(records: Iterable[tuple[int, Json]], known: Collection[str] = KNOWN) -> pd.DataFrame:
+    """Gather records into columns, one at a time, since all together may not fit in memory."""
     columns: dict[str, list[Any]] = {}
     spelling: dict[str, str] = {}
-    numbers, problems = [], {}
-    for row, record in chain(first, records):
-        fields = record if isinstance(record, dict) else {}
-        if fields is not record:
-            problems[row] = "not a JSON object"
-        elif "filtered_resps" in fields:
-            fields |= _harness_scores(name, fields)
-        for key, value in fields.items():
+    numbers: list[int] = []
+    for row, record in records:
+        for key, value in record.items():
             # Of the names that we look for, "Label" in one row is "label" in another.
             usual = spelling.setdefault(key_of(key), key) if key_of(key) in known else key
-            column = columns.setdefault(key if usual in fields else usual, [])
-            column += [None] * (len(numbers) - len(column))
-            column.append(value)
+            column = columns.setdefault(key if usual in record else usual, [])
+            column += [None] * (len(numbers) - len(column)) + [value]
         numbers.append(row)
         check_shape(len(numbers), len(columns))
-    for column in columns.values():
-        column += [None] * (len(numbers) - len(column))
-    series = {key: pd.Series(columns.pop(key), numbers, dtype=object) for key in [*columns]}
-    notes = ["These are lm-evaluation-harness's samples, marked as its acc marks them."]
-    frame = pd.DataFrame(series, copy=False)
-    return Cells(name, frame, problems, notes if "filtered_resps" in frame else [])
+    series = {key: pd.Series(columns.pop(key), dtype=object) for key in [*columns]}
+    return pd.DataFrame(series, range(len(numbers)), copy=False).set_axis(numbers)
 
 
 def _rows_within(document: Json, known: Collection[str]) -> list[Any]:
-    """Return the rows of a file that is one object."""
+    """Return the rows of a file that is one object, as pandas and evaluation logs write them."""
     parts = list(document.values())
     named = [value for key, value in document.items() if key_of(key) in known]
     if "filtered_resps" in document or any(isinstance(value, float) for value in named):
         return [document]
-    if all(isinstance(document.get(key), list) for key in ("columns", "data")):  # orient="split"
+    if all(isinstance(document.get(key), list) for key in ("columns", "data")):
         header = [*map(str, document["columns"])]
-        rows = [row for row in document["data"] if isinstance(row, list)]
-        return [dict(zip(header, row, strict=False)) for row in rows]
-    lists = [part for part in parts if isinstance(part, list)]
-    if named and len(lists) == len(parts) and len({*map(len, lists)}) == 1:  # a list a column
-        return [dict(zip(document, row, strict=True)) for row in zip(*lists, strict=True)]
-    if tables := [part for part in lists if part and isinstance(part[0], dict)]:  # Inspect, HELM
-        return max(tables, key=len)
-    if not all(isinstance(part, dict) for part in parts):
-        return [document]
-    if not named:  # orient="index"
-        return parts
-    by_row: dict[str, Json] = {}  # pandas' default
-    for name, column in document.items():
-        for row, value in column.items():
-            by_row.setdefault(row, {})[name] = value
-    return list(by_row.values())
+        return [dict(zip(header, parts_of(row).values(), strict=False)) for row in document["data"]]
+    if named and all(map(parts_of, parts)):  # each is a column
+        by_row: dict[str, Json] = {}
+        for name, column in document.items():
+            for row, value in parts_of(column).items():
+                by_row.setdefault(row, {})[name] = value
+        return list(by_row.values())
+    tables = [part for part in parts if isinstance(part, list) and dict in map(type, part[:1])]
+    return max(tables, key=len, default=parts if all(map(parts_of, parts)) else [document])
 
 
-def _harness_scores(name: str, sample: Json) -> Json:
-    """Return each option's log-likelihood in a sample of lm-evaluation-harness, and its mark."""
+def _with_harness_scores(name: str, sample: Any) -> Json:
+    """To a sample of lm-evaluation-harness, add each option's log-likelihood, and its mark."""
+    if not (isinstance(sample, dict) and "filtered_resps" in sample):
+        return sample if isinstance(sample, dict) else {}
     try:
         scores = [float(pair[0]) for pair in sample["filtered_resps"] if isinstance(pair, list)]
     except (IndexError, TypeError, ValueError):
-        return {}
+        return sample
     if len(scores) < 2:
         raise ValueError(f"{name} is not from a multiple-choice task, so it holds no confidence.")
     if "acc" not in sample:
@@ -281,4 +258,4 @@ def _harness_scores(name: str, sample: Json) -> Json:
         )
     if "acc_mutual_info" in sample:  # the second half scores the options without the question
         scores = scores[: len(scores) // 2]
-    return {f"logprob_{n}": score for n, score in enumerate(scores)} | {"correct": sample["acc"]}
+    return sample | {f"logprob_{n}": x for n, x in enumerate(scores)} | {"correct": sample["acc"]}

@@ -1,4 +1,4 @@
-"""Open a user's file once, within the stated limits."""
+"""Turn a user's file into lines of text or JSON records, within the stated limits."""
 
 import bz2
 import gzip
@@ -20,7 +20,7 @@ from bs4.dammit import UnicodeDammit
 FilePath = str | PathLike[str]
 Records = Iterator[tuple[int, Any]]
 MOST_MB, MOST_MB_WORKBOOK = 200, 20
-MOST_ROWS, MOST_COLUMNS, MOST_CELLS = 1_000_000, 2_000, 30_000_000
+MOST_ROWS, MOST_COLUMNS, MOST_CELLS, MOST_DIFFERENT = 1_000_000, 2_000, 30_000_000, 10_000_000
 DAMAGED = (BadZipFile, gzip.BadGzipFile, EOFError, lzma.LZMAError, zlib.error)
 # Between JSON values: white space, and the framing of a saved stream of server-sent events.
 _BETWEEN = re.compile(r"(?:\s+|data:|\[DONE\]|(?:event)?:[^\n]*)*")
@@ -92,14 +92,15 @@ def check_size(path: Path, n_bytes: int, most_mb: int, verb: str = "is") -> None
         )
 
 
-def check_shape(n_rows: int, n_columns: int = 1) -> None:
+def check_shape(n_rows: int, n_columns: int = 1, n_different: int = 0) -> None:
     """Refuse a table past the limits, before it is built."""
     if n_rows > MOST_ROWS:
         raise ValueError(f"The limit is {MOST_ROWS:,} rows. A random sample will do as well.")
-    if n_columns > MOST_COLUMNS or n_rows * n_columns > MOST_CELLS:
+    if n_columns > MOST_COLUMNS or n_rows * n_columns > MOST_CELLS or n_different > MOST_DIFFERENT:
         raise ValueError(
             f"This table has {n_columns:,} columns, and the limit is {MOST_COLUMNS:,} columns and "
-            f"{MOST_CELLS:,} cells. Look for a stray cell, or keep only the columns that matter."
+            f"{MOST_CELLS:,} cells, {MOST_DIFFERENT:,} of them different. Look for a stray cell, "
+            "or keep only the columns that matter."
         )
 
 

@@ -1,7 +1,7 @@
-"""The three readers, and the one path behind them: join, guess, apply, check."""
+"""The three readers. Each hands its arguments to the one path that every file takes."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -9,79 +9,16 @@ import pandas as pd
 
 from calib_helpers._formats.files import Json
 from calib_helpers._kinds import NO_WORDS, YES_WORDS
-from calib_helpers._options import option
-from calib_helpers.readers import apply, table
-from calib_helpers.readers.answers import Answers
 from calib_helpers.readers.cells import Cells
-from calib_helpers.readers.check import check, require_mass
-from calib_helpers.readers.files import open_file
-from calib_helpers.readers.guess import guess_replies, guess_table
-from calib_helpers.readers.reading import Reading, Request
-from calib_helpers.readers.servers.replies import (
-    Replies,
-    Source,
-    gather,
-    holds_responses,
-    what_was_said,
-)
-from calib_helpers.readers.sources import TableSource, open_cells
+from calib_helpers.readers.dataframe import as_table
+from calib_helpers.readers.pipeline import open_source, read_answers
+from calib_helpers.readers.reading import Request
+from calib_helpers.readers.servers.replies import Replies, Source, gather
+from calib_helpers.readers.table_formats import TableSource
 from calib_helpers.tokens.responses import Responses
 
 Label = str | Literal[False] | None
 Names = str | Sequence[str] | None
-
-
-def open_source(source: TableSource, request: Request) -> Cells | Replies:
-    """Return the cells of a table, or the replies in a file of a server's responses."""
-    opened = source if isinstance(source, pd.DataFrame) else open_file(source)
-    if isinstance(opened, pd.DataFrame) or request.given.prob or not holds_responses(opened):
-        if request.given.field:
-            raise ValueError(f"{option('field')} is for replies. In a table, use {option('prob')}.")
-        return open_cells(opened, request.columns(), request.sheet)
-    for name in {"answer", "scale"} & {*request.given.given}:
-        raise ValueError(f"{option(name)} is for tables, and {opened.path.name} holds responses.")
-    return gather(opened)
-
-
-def read_answers(rows: Cells | Replies, request: Request) -> tuple[Answers, Cells]:
-    """Return the answers in the usable rows, and all the cells."""
-    cells = rows if isinstance(rows, Cells) else rows.cells
-    if {"mass", "log_partition"} <= {*cells.frame}:  # a recording
-        require_mass(cells.numbers("mass")[0])
-    table.without_results(cells, request)
-    note, is_ours = table.note_of(cells.frame), {table.EVENT, "p"} <= {*cells.frame}
-    is_ours &= isinstance(rows, Cells) and not request.given.prob
-    apply.join(cells, request)
-    if isinstance(rows, Cells):
-        reading = table.read_again(cells, request) if is_ours else guess_table(cells, request)
-        said = apply.what_was_said(cells, reading)
-    else:
-        reading = guess_replies(cells, rows.as_asked(request))
-        said = what_was_said(rows, reading)
-    answers = apply.with_truth(cells, reading, said, request)
-    check(cells, reading, answers)
-    if is_ours:
-        answers = table.as_first_read(cells, answers)
-        chosen = {name: getattr(reading, name) for name in request.given.given}
-        answers = replace(answers, reading=replace(answers.reading or reading, **chosen))
-    answers = answers[cells.is_usable()]
-    account = table.account(cells, reading, answers, request)
-    n_skipped = answers.n_skipped + len(cells.problems)
-    return replace(answers, n_skipped=n_skipped, account=account, note=note), cells
-
-
-def _as_table(rows: Cells | Replies, request: Request, quiet: bool) -> pd.DataFrame:
-    answers, cells = read_answers(rows, request)
-    if not quiet:
-        print(answers.account)
-    found = table.as_table(answers, cells)
-    if isinstance(rows, Replies) and answers.event == "right" and "label" in found:
-        found["correct"] = found["label"]
-    return found
-
-
-def _request(given: Reading, labels: TableSource | None, label: Label) -> Request:
-    return Request(given, labels=labels, labels_are="ignored" if label is False else "needed")
 
 
 def read_table(
@@ -156,11 +93,7 @@ def read_table(
     >>> read_table(mine, quiet=True)[["p", "label"]].to_numpy().tolist()
     [[0.9, 1.0], [0.25, 1.0]]
     """
-    roles = {"label": label or None, "correct": correct, "answer": answer, "kind": kind}
-    values = {"scale": scale, "meaning": meaning, "positive": positive, "field": field}
-    given = Reading.from_options(prob, options, scenario=scenario, **roles, **values)
-    saved = Reading.from_json(reading or {})
-    request = replace(_request(given, labels, label), saved=saved, sheet=sheet)
+    request = Request.of(locals())
     return _as_table(open_source(source, request), request, quiet)
 
 
@@ -209,11 +142,7 @@ def read_logprobs(
     >>> read_logprobs([body], quiet=True).p.round(2).tolist()
     [0.75]
     """
-    roles = {"label": label or None, "kind": kind, "scenario": scenario}
-    given = Reading.from_options(None, options, positive=positive, field=field, **roles)
-    yeses, noes = ((words,) if isinstance(words, str) else tuple(words) for words in (yes, no))
-    given = replace(given, yes_words=yeses, no_words=noes)
-    return _as_table(gather(source), _request(given, labels, label), quiet)
+    return _as_table(gather(source), Request.of(locals()), quiet)
 
 
 def read_responses(
@@ -244,14 +173,22 @@ def read_responses(
       response      p  n_unknown
     0       42  0.905          1
     """
-    given = Reading.from_options(
-        label=label or None, kind=kind, scenario=scenario, meaning="confidence"
-    )
-    replies = gather(source)
-    found = _as_table(replies, _request(given, labels, label), quiet)
-    known = [[s for s in replies.by_row[row].steps if not np.isnan(s.p)] for row in found.index]
+    request, replies = Request.of(locals() | {"meaning": "confidence"}), gather(source)
+    found = _as_table(replies, request, quiet)
+    usable = compress(replies.all, replies.is_usable())
+    known = [[step for step in reply.steps if not np.isnan(step.p)] for reply in usable]
     return Responses.from_tokens(
         [[step.token for step in steps] for steps in known],
         [[step.p for step in steps] for steps in known],
         table=found.assign(row=found.index),
     )
+
+
+def _as_table(cells: Cells, request: Request, quiet: bool) -> pd.DataFrame:
+    answers = read_answers(cells, request)
+    if not quiet:
+        print(answers.account)
+    table = as_table(answers, cells)
+    if isinstance(cells, Replies) and answers.event == "right" and "label" in table:
+        table["correct"] = table["label"]
+    return table

@@ -2,37 +2,30 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from calib_helpers._kinds import as_label, plain_name
 from calib_helpers._options import option
-from calib_helpers._validation import Floats, warn
-from calib_helpers.readers import apply
+from calib_helpers._validation import Floats
 from calib_helpers.readers.answers import BLANK, Answers
-from calib_helpers.readers.cells import MISSING, ROLES, Cells, number_of
-from calib_helpers.readers.guess import TIES, other_words, third_answer, which_meaning
-from calib_helpers.readers.reading import NONE, SCALES, Reading
+from calib_helpers.readers.apply_reading import NOT_YES_NO
+from calib_helpers.readers.cells import MISSING, ROLES, TIES, Cells, as_choice
+from calib_helpers.readers.guess_reading import third_answer, which_meaning, written_scores
+from calib_helpers.readers.reading import NONE, ROUNDING, SCALES, Reading
 
 LEAST_MASS = 1e-3
 
 
-def check(cells: Cells, reading: Reading, answers: Answers) -> None:
+def check_reading(cells: Cells, reading: Reading, answers: Answers) -> None:
     """Raise, naming the option to give, if the answers in these rows contradict their reading."""
     usable = answers[cells.is_usable()]
-    is_guessed = bool(reading.prob) and "meaning" not in reading.given
+    is_guessed = reading.prob and "meaning" not in reading.given
     if reading.prob:
         _scale_fits(cells, reading)
     if is_guessed and reading.meaning == "p_yes" and reading.answer:
         _p_yes_follows_the_answers(cells, reading, usable)
-    if not (reading.label or reading.correct):
-        return
-    if reading.options and reading.label:
-        _truths_are_options(cells, reading, answers)
-    elif reading.compares_answers:
-        _answers_can_match(cells, reading, answers)
-    else:
-        _no_third_answer(cells, reading)
-        _labels_are_yes_or_no(cells, reading)
+    if reading.compares_answers:
+        (_truths_are_options if reading.options else _answers_can_match)(cells, reading, answers)
+    elif name := reading.correct or reading.label:
+        _labels_are_yes_or_no(cells, reading, name)
     if reading.event == "yes" and reading.label and "label" not in reading.given:
         _truths_agree_with_marks(cells, reading, answers)
     p, y = usable.p[usable.has_label], usable.label[usable.has_label]
@@ -42,9 +35,9 @@ def check(cells: Cells, reading: Reading, answers: Answers) -> None:
         _rows_are_not_copies(reading, p, y)
 
 
-def require_mass(mass: ArrayLike) -> None:
+def require_mass(mass: Floats) -> None:
     """Refuse replies in which the model was not about to write one of the answers."""
-    if np.size(mass) and (typical := np.median(np.asarray(mass, dtype=float))) < LEAST_MASS:
+    if len(mass) and (typical := np.median(mass)) < LEAST_MASS:
         raise ValueError(
             f"The answers together hold almost no mass here ({typical:.0e} on a typical row), so "
             "their shares say nothing of what the model would write. It may think before it "
@@ -52,54 +45,25 @@ def require_mass(mass: ArrayLike) -> None:
         )
 
 
-def _labels_are_yes_or_no(cells: Cells, reading: Reading) -> None:
-    """Refuse a column of labels that holds classes, or other words for yes and no."""
-    name = str(reading.correct or reading.label)
-    if reading.event == "right" and not (reading.correct or "label" in reading.given):
-        raise ValueError(
-            f"{reading.prob[0]!r} is a confidence, but no column holds the model's answer. Give "
-            f"{option('answer')}; or {option('correct', name)}, if that says whether it was "
-            f"right; or {option('meaning', 'p_yes')}."
-        )
-    y, words = apply.written_labels(cells, reading), cells.words(name)
-    others = words[np.isnan(y) & ~words.isin([*MISSING, *TIES])].value_counts()
-    numbered = others[np.isfinite([*map(number_of, others.index)])].sum()
-    is_third = reading.positive and not reading.correct and others.max() > cells.strays
-    if others.sum() > np.isfinite(y).sum() or numbered > cells.strays or is_third:
-        by_answer = f"{option('meaning', 'confidence')} and the model's {option('answer')}"
-        raise ValueError(
-            f"{name!r} holds {others.index[0][:40]!r}, which is not {apply.IN_WORDS}. Of two "
-            f"words, name the yes with {option('positive')}. For more, give "
-            f"{by_answer if reading.prob else option('options')}. Or pick another "
-            f"{option('label')}."
-        )
-    if "positive" in reading.given and reading.negative is None and not reading.correct:
-        held = words.eq(plain_name(reading.positive)).any()
-        if not held and as_label(reading.positive) is None:
-            cells.notes.append(f"No label in {name!r} is {reading.positive!r}.")
-
-
 def _scale_fits(cells: Cells, reading: Reading) -> None:
-    name, scale = reading.prob[0], str(reading.scale)
-    x, signed = cells.numbers(name)
-    bad = apply.out_of_range(cells, name, scale) & (x > apply.SENTINEL)
-    if bad.sum() > np.isfinite(x).sum() / 2:
-        raise ValueError(
-            f"Most of {name!r} is out of range for {SCALES[scale][0]}, as {x[bad][0]:g} is. "
-            f"Say what it holds with {option('scale', *SCALES)}."
-        )
-    plain = x[np.isfinite(x) & ~signed]
-    if scale == "probability" or "scale" in reading.given:
+    """One test for a scale that was guessed or saved. One that the user gave need only hold."""
+    x, (words, low, high) = written_scores(cells, reading), SCALES[str(reading.scale)]
+    outside, is_small = x[abs(x - x.clip(low, high)) > ROUNDING], (x >= 0) & (x <= 1)
+    n_under_1, n_over_1 = np.sum((x > 0.5) & (x <= 1)), np.sum((x > 1) & (x <= 5))
+    if len(outside) > len(x) / 2:
+        doubt = f"most of it is out of range, as {outside[0]:g} is"
+    elif "scale" in reading.given or high <= 1:
         return
-    if len(plain) and 0 <= plain.min() <= plain.max() <= 1:
-        doubt = (
-            f"{name!r} is read as {SCALES[scale][0]}, but runs only from 0 to 1. Say what it holds "
-            f"with {option('scale', 'probability', scale)}."
-        )
-        if SCALES[scale][1] == 0 and np.any(plain % 1):
-            raise ValueError(doubt)
-        if len(plain) >= 20 and plain.min() < plain.max():
-            warn(doubt)
+    elif is_small.all() and np.any(x % 1) and (low == 0 or len(x) >= 20):
+        doubt = "runs only from 0 to 1 (Excel stores 90% as 0.9)"
+    elif high == 100 and not reading.options and n_under_1 > n_over_1:
+        doubt = "crowds under 1, as if it were to mix percentages with probabilities"
+    else:
+        return
+    raise ValueError(
+        f"{reading.prob[0]!r} is read as {words}, but {doubt}. Put it on one scale, and say which "
+        f"with {option('scale', *SCALES)}."
+    )
 
 
 def _p_yes_follows_the_answers(cells: Cells, reading: Reading, usable: Answers) -> None:
@@ -118,14 +82,24 @@ def _p_yes_follows_the_answers(cells: Cells, reading: Reading, usable: Answers) 
         )
 
 
-def _no_third_answer(cells: Cells, reading: Reading) -> None:
-    uses_answer = reading.meaning == "confidence" or reading.correct
-    if reading.event == "yes" and uses_answer and (word := third_answer(cells, reading)):
-        count = other_words(cells, str(reading.answer), reading)[word]
+def _labels_are_yes_or_no(cells: Cells, reading: Reading, name: str) -> None:
+    """Refuse classes, or other words for yes and no, in the labels or the answers they need."""
+    uses_answer = reading.event == "yes" and (reading.meaning == "confidence" or reading.correct)
+    if uses_answer and (word := third_answer(cells, reading)):
         raise ValueError(
-            f"{reading.answer!r} holds a third answer beside yes and no: {word[:40]!r}, on "
-            f"{count:,} row(s). To judge the confidence in whichever answer was given, give "
-            f"{option('meaning', 'confidence')}. Otherwise take those rows out."
+            f"{reading.answer!r} holds a third answer beside yes and no: {word[:40]!r}. To judge "
+            f"the confidence in whichever answer was given, give {option('meaning', 'confidence')}."
+            " Otherwise take those rows out."
+        )
+    others = cells.other_words(name, reading)
+    is_third = reading.positive and reading.label and others.max() > cells.strays
+    if is_third or not cells.is_yes_no(name, reading):
+        by_answer = f"{option('meaning', 'confidence')} and the model's {option('answer')}"
+        raise ValueError(
+            f"{name!r} holds {others.index[0][:40]!r}, which {NOT_YES_NO}. Of two words, name the "
+            f"yes with {option('positive')}. For more, give "
+            f"{by_answer if reading.prob else option('options')}. Or pick another "
+            f"{option('label')}."
         )
 
 
@@ -144,34 +118,37 @@ def _truths_agree_with_marks(cells: Cells, reading: Reading, answers: Answers) -
 
 
 def _truths_are_options(cells: Cells, reading: Reading, answers: Answers) -> None:
-    truths = cells.choices(str(reading.label))
+    truths = cells.words(str(reading.label))
     is_stated = ~truths.isin([*MISSING, *TIES])
     others = truths[is_stated & (answers.truth == BLANK)]
     if len(others) > max(cells.strays * (len(others) < is_stated.sum()), is_stated.sum() / 10):
         raise ValueError(
             f"The options {list(reading.options[:8])} do not match {reading.label!r}, which holds "
-            f"{[word[:40] for word in others.unique()[:5]]}. Give {option('options')} the names "
-            "that it uses, in the order of the scores; or take those rows out; or give "
-            f"{option('correct')} a column that says whether the model was right."
+            f"{_some(others)}. Give {option('options')} the names that it uses, in the order of "
+            f"the scores; or take those rows out; or give {option('correct')} a column that says "
+            "whether the model was right."
         )
 
 
 def _answers_can_match(cells: Cells, reading: Reading, answers: Answers) -> None:
     rows = cells.is_usable() & answers.has_label
-    given, wanted = (cells.choices(str(name))[rows] for name in (reading.answer, reading.label))
+    given, wanted = (cells.words(str(n), as_choice)[rows] for n in (reading.answer, reading.label))
     never_true, never_said = (~given.isin(wanted)).mean(), (~wanted.isin(given)).mean()
     # Among a few classes, a model seldom answers outside them, and seldom shuns one.
     are_classes = len(wanted) >= 10 * wanted.nunique() and never_true > 0
     are_apart = never_true > 0.2 or never_said > 0.2 or min(never_true, never_said) > 0.03
     never_match = len(given) >= 30 and not (given == wanted).any()
     if (len(given) > 1 and never_true == 1) or never_match or (are_classes and are_apart):
-        said, true = ([x[:40] for x in words.unique()[:5]] for words in (given, wanted))
         raise ValueError(
-            f"The model's answers, such as {said}, do not match those in {reading.label!r}, such "
-            f"as {true}. Spell them alike; or, if there are two, name the yes with "
-            f"{option('positive')}; or give {option('correct')} a column that says whether the "
-            "model was right."
+            f"The model's answers, such as {_some(given)}, do not match those in "
+            f"{reading.label!r}, such as {_some(wanted)}. Spell them alike; or, if there are two, "
+            f"name the yes with {option('positive')}; or give {option('correct')} a column that "
+            "says whether the model was right."
         )
+
+
+def _some(words: "pd.Series[str]") -> list[str]:
+    return [word[:40] for word in words.unique()[:5]]
 
 
 def _low_confidence_is_not_a_sure_no(reading: Reading, p: Floats, y: Floats) -> None:
