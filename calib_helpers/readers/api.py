@@ -57,7 +57,7 @@ def read_table(
     options : list of str
         The options' names, as the labels spell them. They find the columns, or name them in order.
     field : str
-        In a server's JSON replies, the key that holds the answer.
+        In a server's JSON replies, the key that holds the answer, such as "pass" or "b.pass".
     label : str or False
         The column of true answers. There need not be one. False ignores it, and so keeps the
         rows that have no label yet.

@@ -9,7 +9,7 @@ from scipy import special
 
 from calib_helpers._validation import Floats, Integers
 from calib_helpers.readers.answers import BLANK, NO_YES, Answers
-from calib_helpers.readers.cells import NO_ANSWER, Cells, as_choice
+from calib_helpers.readers.cells import NO_ANSWER, NO_SCENARIO, Cells, as_choice
 from calib_helpers.readers.reading import ROUNDING, SCALES, SENTINEL, Reading
 
 MOST_SHARES = 10_000_000
@@ -103,7 +103,10 @@ def with_truth(cells: Cells, reading: Reading, said: Answers, labels_are: str) -
         return said
     if reading.compares_answers:
         truth = places(cells, name, said.options)
-        label = np.where(said.has_answer, truth == said.answer, np.nan)
+        is_right = truth == said.answer
+        if not reading.options and cells.is_yes_no(name, reading):  # then yes is 1, and true
+            is_right |= cells.yes_no(name, reading) == cells.yes_no(str(reading.answer), reading)
+        label = np.where(said.has_answer, is_right, np.nan)
         is_unknown, reason = cells.is_blank(name, NO_ANSWER), "is empty"
         if reading.options:
             said, is_unknown, reason = replace(said, truth=truth), truth < 0, "is not an option"
@@ -123,7 +126,7 @@ def groups(cells: Cells, reading: Reading) -> dict[str, Any]:
     if reading.kind:
         found["kind"] = cells.words(reading.kind).replace("", "(none)").to_numpy()
     if reading.scenario:
-        is_alone = cells.is_blank(reading.scenario)
+        is_alone = cells.is_blank(reading.scenario, NO_SCENARIO)
         found["scenario"] = cells.words(reading.scenario).to_numpy(copy=True)
         numbers = cells.rows if cells.rows.is_unique else cells.frame.index
         found["scenario"][is_alone] = [f"row {row}" for row in numbers[is_alone]]

@@ -1,7 +1,8 @@
 """A table as it was found: its columns by their usual names, as words or as numbers."""
 
+import json
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -17,8 +18,9 @@ from calib_helpers.readers.reading import NONE, Reading
 from calib_helpers.readers.unpack import check_shape
 
 NO_ANSWER = ("", "n/a", "#n/a", "nan", "null", "(blank)")
-MISSING = (*NO_ANSWER, "?", "-", "na", "none")  # as answers, these may name a class
-TIES = ("tie", "draw")  # among labels or a judge's answers, neither side
+MISSING = (*NO_ANSWER, "?", "-", "--", "na", "n.a", "none")  # as answers, these may name a class
+NO_SCENARIO = (*MISSING, "unknown")
+TIES = ("tie", "draw", "both", "neither", "tie (bothbad)")  # among labels or a judge's answers
 RIGHT_WRONG = {"right": 1, "correct": 1, "c": 1, "wrong": 0, "incorrect": 0, "i": 0}
 MEASURES = ("p", "prob", "probability", "logit", "logprob", "percent", "pct")
 
@@ -87,23 +89,22 @@ class Cells:
         return [n for n in self.frame.columns if key_of(re.sub(r" \(\d+\)$", "", n)) in keys]
 
     def matching(self, given: str) -> list[str]:
-        """Return the columns that a name could mean. A nested value becomes a column of its own."""
+        """Return the columns that a name could mean. A dotted name finds a nested value."""
         if found := [given] if given in self.frame else self.named([key_of(given)]):
             return found
         outer, _, key = given.rpartition(".")
         holders = self.matching(outer) if outer else []
-        inner = [parts_of(cell).get(key) for cell in self.frame[holders[0]]] if holders else []
-        if all(value is None for value in inner):
-            return []
-        self.frame = pd.concat([self.frame, pd.Series(inner, dtype=object, name=given)], axis=1)
-        return [given]
+        return self.nested_in(holders[0], key) if holders else []
 
-    def nested_in(self, name: str) -> list[str]:
-        """Return a column for each value that is nested in this one, if there are any."""
-        column = self.frame.get(name, ())
-        keys = {key: None for cell in column if not np.isscalar(cell) for key in parts_of(cell)}
-        check_shape(len(self.frame), len(keys))
-        return [inner for key in keys for inner in self.matching(f"{name}.{key}")]
+    def nested_in(self, name: str, only: str | None = None) -> list[str]:
+        """Give the values that are nested in a column, or only one, columns of their own."""
+        column = self.frame.get(name, pd.Series())
+        if np.isfinite([number_of(text_of(cell)) for cell in column[:100]]).any():
+            return []
+        parts = ({k: x for k, x in parts_of(cell).items() if only in (None, k)} for cell in column)
+        inner = frame_of(enumerate(parts)).add_prefix(f"{name}.")
+        self.frame = self.frame.join(inner.loc[:, ~inner.columns.isin(self.frame.columns)])
+        return list(inner.columns)
 
     def find(self, role: str, given: str | None) -> str | None:
         """Return the column that the user named, or else the one whose name suits the role."""
@@ -184,6 +185,23 @@ class Cells:
         return ~self.frame.index.isin(list(self.problems))
 
 
+def frame_of(records: Iterable[tuple[int, Any]], known: Collection[str] = KNOWN) -> pd.DataFrame:
+    """Gather records into columns, one at a time, since all together may not fit in memory."""
+    columns: dict[str, list[Any]] = {}
+    spelling: dict[str, str] = {}
+    numbers: list[int] = []
+    for row, record in records:
+        for key, value in record.items():
+            # Of the names that we look for, "Label" in one row is "label" in another.
+            usual = spelling.setdefault(key_of(key), key) if key_of(key) in known else key
+            column = columns.setdefault(key if usual in record else usual, [])
+            column += [None] * (len(numbers) - len(column)) + [value]
+        numbers.append(row)
+        check_shape(len(numbers), len(columns))
+    series = {key: pd.Series(columns.pop(key), dtype=object) for key in [*columns]}
+    return pd.DataFrame(series, range(len(numbers)), copy=False).set_axis(numbers)
+
+
 def set_aside(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     """Return the frame with these columns renamed, as ``p_input`` and so on."""
     frame = frame.copy(deep=False)
@@ -230,7 +248,12 @@ def _as_numbers(column: "pd.Series[Any]") -> tuple[Floats, Any]:
 
 
 def parts_of(cell: Any) -> dict[str, Any]:
-    """Return what a nested cell holds, by key or by place."""
+    """Return what a nested cell holds, by key or by place. A CSV has it written out as text."""
+    if isinstance(cell, str) and cell.startswith("["):
+        cell = [*map(number_of, cell.strip("[] ").replace(",", " ").split())]
+    elif isinstance(cell, str) and cell.startswith("{"):
+        with suppress(ValueError, RecursionError):
+            cell = json.loads(cell if '"' in cell else cell.replace("'", '"'))
     if isinstance(cell, list | np.ndarray):
         return {str(place): part for place, part in enumerate(cell)}
     return cell if isinstance(cell, dict) else {}

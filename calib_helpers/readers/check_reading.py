@@ -94,11 +94,12 @@ def _labels_are_yes_or_no(cells: Cells, reading: Reading, name: str) -> None:
     others = cells.other_words(name, reading)
     is_third = reading.positive and reading.label and others.max() > cells.strays
     if is_third or not cells.is_yes_no(name, reading):
-        by_answer = f"{option('meaning', 'confidence')} and the model's {option('answer')}"
+        for_more = option("options")
+        if reading.prob:
+            for_more += f", or {option('meaning', 'confidence')} and the model's {option('answer')}"
         raise ValueError(
             f"{name!r} holds {others.index[0][:40]!r}, which {NOT_YES_NO}. Of two words, name the "
-            f"yes with {option('positive')}. For more, give "
-            f"{by_answer if reading.prob else option('options')}. Or pick another "
+            f"yes with {option('positive')}. For more, give {for_more}. Or pick another "
             f"{option('label')}."
         )
 
@@ -131,6 +132,8 @@ def _truths_are_options(cells: Cells, reading: Reading, answers: Answers) -> Non
 
 
 def _answers_can_match(cells: Cells, reading: Reading, answers: Answers) -> None:
+    if cells.is_yes_no(reading.answer, reading) and cells.is_yes_no(reading.label, reading):
+        return
     rows = cells.is_usable() & answers.has_label
     given, wanted = (cells.words(str(n), as_choice)[rows] for n in (reading.answer, reading.label))
     never_true, never_said = (~given.isin(wanted)).mean(), (~wanted.isin(given)).mean()

@@ -12,7 +12,7 @@ from calib_helpers._kinds import plain_name
 from calib_helpers._validation import as_column, as_groups, as_probabilities, labelled_scores
 from calib_helpers.readers.answers import Answers
 from calib_helpers.readers.apply_reading import groups, places, what_was_said
-from calib_helpers.readers.cells import Cells, set_aside
+from calib_helpers.readers.cells import NO_SCENARIO, Cells, set_aside
 from calib_helpers.readers.reading import EVENTS, Reading
 
 # These are columns, because concat and merge drop .attrs.
@@ -74,7 +74,10 @@ def as_answers(table: Answers | pd.DataFrame, event: str = "yes") -> Answers:
         kinds, merged = np.unique(np.array([*map(plain_name, spellings)], object), False, True)
         answers = replace(answers, kind=merged[codes], kinds=tuple(kinds))
     if "scenario" in table:
-        answers = replace(answers, scenario=as_groups(table["scenario"], "scenario", len(p))[1])
+        spellings, codes = as_groups(table["scenario"], "scenario", len(p))
+        is_alone = pd.Index(spellings).str.casefold().isin(NO_SCENARIO)[codes]
+        apart = np.where(is_alone, len(spellings) + np.arange(len(p)), codes)
+        answers = replace(answers, scenario=np.unique(apart, return_inverse=True)[1])
     answers = as_first_read(cells, replace(answers, note=note_of(table)))
     return replace(answers, account=table.attrs.get("account", "") if answers.reading else "")
 

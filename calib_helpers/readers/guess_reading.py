@@ -51,12 +51,13 @@ def _misfit(cells: Cells, saved: Reading, given: Reading) -> str:
     """Return why the saved columns of scores will not do, or nothing."""
     if not saved.prob:
         return "none was saved for a table"
+    if saved.options:
+        cells.nested_in(saved.prob[0].rpartition(".")[0])
     if lacking := [name for name in saved.prob if not cells.matching(name)]:
         return f"it has no column {lacking[0]!r}"
     if given.prob and tuple(n for name in given.prob for n in cells.matching(name)) != saved.prob:
         return "another column was named"
     if saved.options and "options" not in saved.given:
-        cells.nested_in(saved.prob[0].rpartition(".")[0])
         groups = _named_as_options(cells, (), [*map(plain_name, saved.options)])
         if any({*saved.prob} < {*names} for names in groups):
             return "it has more options"
@@ -184,11 +185,12 @@ def _find_prob(cells: Cells, reading: Reading) -> Reading:
 
 def _named_as_scores(cells: Cells, reading: Reading) -> list[str]:
     """Return the one column, or the one group of them, whose names say that it holds scores."""
+    truths = cells.words(reading.label).unique() if reading.label else ()
     keys = usual.ROLES["prob"] | usual.about(reading.positive or "yes")
     found = (
         (_named_as_options(cells, reading.options) if reading.options else [])
         or [[name] for name in cells.named(keys)]
-        or _named_as_options(cells, (), cells.counts(reading.label).index)
+        or _named_as_options(cells, (), truths)
         or [[name] for name in cells.named(["probs", "probabilities"])]
     )
     for z, p in permutations(found) if len(found) == 2 else ():
@@ -204,7 +206,7 @@ def _named_as_scores(cells: Cells, reading: Reading) -> list[str]:
 
 def _named_as_options(cells: Cells, options: Collection[str], truths: Any = ()) -> list[list[str]]:
     """Return groups of columns of numbers, named after the options, the truths, or A, B, C."""
-    known, by_stem = {*map(plain_name, options), *truths}, defaultdict(list)
+    known, by_stem = {*map(plain_name, options), *truths} - {""}, defaultdict(list)
     for name in cells.frame.columns:
         by_stem[_split(name)[0]].append(name)
 
@@ -217,7 +219,7 @@ def _named_as_options(cells: Cells, options: Collection[str], truths: Any = ()) 
 
     found = {}
     for stem, names in by_stem.items():
-        if len(own := [*filter(has_numbers, filter(is_option, names))]) > 1:
+        if len(own := [*filter(has_numbers, filter(is_option, names))]) >= max(2, len(options)):
             # p_C is an option too, though it may never be true.
             found[stem] = [*filter(has_numbers, names)] if stem and not options else own
     # Beside p_A and p_B, the columns A and B hold the options themselves.
@@ -257,7 +259,7 @@ def _option_names(cells: Cells, reading: Reading, names: list[str]) -> tuple[str
     """Return the names in the columns' titles, unless the truths count them, from 0 or from 1."""
     options, truths = tuple(_split(name)[1] for name in names), {*cells.counts(reading.label).index}
     is_a_list = all(name.endswith(f".{place}") for place, name in enumerate(names))
-    if not truths or (truths <= {*map(plain_name, options)} and not is_a_list):
+    if not truths:
         return options
     countings = [tuple(str(first + place) for place in range(len(names))) for first in (0, 1)]
     fitting = [counting for counting in countings if truths <= {*counting}]
@@ -291,7 +293,7 @@ def _find_scale(cells: Cells, reading: Reading, is_afresh: bool) -> str:
         return "logit"
     doubt = f"runs from {x[0]:g} to {x[-1]:g}, which fits no one scale"
     if reading.options and not (total < 1.05 or 50 < total < 105):
-        doubt = f"and the other options add up to {total:.3g} on a typical row"
+        doubt = f"and the other options add up to {total:.3g} ({option('prob')} names them)"
     elif low >= 0 and high <= 1:
         return "probability"
     elif is_afresh and low >= 0 and not (reading.options or re.search("prob|conf|cert", key)):
@@ -335,7 +337,7 @@ def _find_meaning(cells: Cells, reading: Reading) -> str:
         if key not in usual.P_TRUE:
             return "confidence"
         doubt = "is also the name for a model's belief in its own answer"
-    elif len(p) < 20 or key in ("p", "z") or np.any(p < 0.5):
+    elif len(p) < 20 or key in ("p", "z") or np.any(p < 0.5) or np.isnan(p).all():
         return "p_yes"
     else:
         doubt = "is never under 0.5"

@@ -17,7 +17,7 @@ from calib_helpers._formats.files import Json
 from calib_helpers._formats.recordings import recording_table
 from calib_helpers._options import option
 from calib_helpers.readers import unpack
-from calib_helpers.readers.cells import KNOWN, Cells, key_of, parts_of, text_of
+from calib_helpers.readers.cells import KNOWN, Cells, frame_of, key_of, parts_of, text_of
 from calib_helpers.readers.unpack import File, FilePath, Records, check_shape, open_file
 
 TableSource = FilePath | pd.DataFrame
@@ -204,23 +204,6 @@ def _from_json(name: str, records: Records, known: Collection[str]) -> Cells:
     return cells
 
 
-def frame_of(records: Iterable[tuple[int, Json]], known: Collection[str] = KNOWN) -> pd.DataFrame:
-    """Gather records into columns, one at a time, since all together may not fit in memory."""
-    columns: dict[str, list[Any]] = {}
-    spelling: dict[str, str] = {}
-    numbers: list[int] = []
-    for row, record in records:
-        for key, value in record.items():
-            # Of the names that we look for, "Label" in one row is "label" in another.
-            usual = spelling.setdefault(key_of(key), key) if key_of(key) in known else key
-            column = columns.setdefault(key if usual in record else usual, [])
-            column += [None] * (len(numbers) - len(column)) + [value]
-        numbers.append(row)
-        check_shape(len(numbers), len(columns))
-    series = {key: pd.Series(columns.pop(key), dtype=object) for key in [*columns]}
-    return pd.DataFrame(series, range(len(numbers)), copy=False).set_axis(numbers)
-
-
 def _rows_within(document: Json, known: Collection[str]) -> list[Any]:
     """Return the rows of a file that is one object, as pandas and evaluation logs write them."""
     parts = list(document.values())
@@ -230,14 +213,15 @@ def _rows_within(document: Json, known: Collection[str]) -> list[Any]:
     if all(isinstance(document.get(key), list) for key in ("columns", "data")):
         header = [*map(str, document["columns"])]
         return [dict(zip(header, parts_of(row).values(), strict=False)) for row in document["data"]]
-    if named and all(map(parts_of, parts)):  # each is a column
+    is_nested = all(isinstance(part, list | dict) for part in parts)
+    if named and is_nested:  # each is a column
         by_row: dict[str, Json] = {}
         for name, column in document.items():
             for row, value in parts_of(column).items():
                 by_row.setdefault(row, {})[name] = value
         return list(by_row.values())
     tables = [part for part in parts if isinstance(part, list) and dict in map(type, part[:1])]
-    return max(tables, key=len, default=parts if all(map(parts_of, parts)) else [document])
+    return max(tables, key=len, default=parts if is_nested else [document])
 
 
 def _with_harness_scores(name: str, sample: Any) -> Json:

@@ -142,3 +142,10 @@ def test_an_edited_calibrator_is_refused(edit):
     fit({"p_yes": P, "label": Y})
     Path("fix.json").write_text(json.dumps(json.loads(Path("fix.json").read_text()) | edit))
     assert apply("p_yes\n0.2\n") is None
+
+
+def test_lists_of_probabilities_can_be_applied_twice():
+    fit({"probs": SHARES.tolist(), "gold": GOLD})
+    once = apply('{"probs": [0.1, 0.2, 0.3, 0.4]}\n{"probs": [0.7, 0.3, 0, 0]}', name="new.jsonl")
+    assert once.p.astype(float).tolist() == pytest.approx([0.4, 0.7])
+    assert apply(Path("out.csv").read_text(encoding="utf-8")).equals(once)

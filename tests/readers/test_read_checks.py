@@ -16,6 +16,7 @@ from calib_helpers._formats.recordings import read_recording, write_recording
 from calib_helpers.cli import main
 from calib_helpers.datasets.recordings import DATA
 from calib_helpers.readers import read_table, unpack
+from calib_helpers.readers.dataframe import as_answers
 from calib_helpers.report import diagnose
 from tests.readers.rows import CLEAN, GOLD, LETTERS, LOGITS, RIGHT, SAID, SHARES, SURE, P, T, Y
 
@@ -308,3 +309,55 @@ def test_small_files_that_are_huge_inside_end_within_2_gb(tmp_path, monkeypatch)
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.stdout.endswith("[0, 1, 1, 0, 1]\n"), done.stderr
     assert "Read 1,000 rows of stray.xlsx" in done.stdout and "2,000 columns" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        [str(row.tolist()) for row in SHARES],
+        [str(row) for row in SHARES],
+        [str(dict(zip("0123", row.tolist(), strict=True))) for row in SHARES],
+    ],
+    ids=["list", "array", "dict"],
+)
+def test_a_list_of_probabilities_in_a_csv(tmp_path, written):
+    pd.DataFrame({"probs": written, "gold": GOLD}).to_csv(tmp_path / "mine.csv")
+    table = read(tmp_path / "mine.csv")
+    assert table.p.to_numpy() == pytest.approx(SHARES.max(axis=1))
+    assert table.label.tolist() == (SHARES.argmax(axis=1) == GOLD).tolist()
+
+
+def test_a_stray_bracket_makes_no_list_of_a_column():
+    assert len(read({"p": ["[error 5]", *map(str, P[1:])], "label": Y})) == 999
+
+
+def test_numbered_columns_do_not_settle_how_the_labels_count():
+    rows = {f"p_{n}": SHARES[:, n] for n in range(4)} | {"label": GOLD % 3 + 1}
+    with pytest.raises(ValueError, match="from 0 or from 1"):
+        read(rows)
+    is_right = SHARES.argmax(axis=1) == GOLD % 3
+    assert read(rows, options="1,2,3,4").label.tolist() == is_right.tolist()
+
+
+@pytest.mark.parametrize("tie", ["both", "Neither", "tie"])
+def test_a_tie_is_left_out_unless_it_has_a_column(tie):
+    rows = {"A": 0.8 * P, "B": 0.8 - 0.8 * P, "gold": [tie] * 300 + [*LETTERS[1 - Y[300:]]]}
+    assert (len(read(rows)), len(read(rows | {tie: 0.2}))) == (700, 1000)
+
+
+def test_the_advice_on_a_third_answer_works_however_yes_is_spelled():
+    rows = {"confidence": SURE, "answer": np.where(SURE < 0.6, "unsure", SAID), "label": Y}
+    assert read(rows, meaning="confidence").label.tolist() == (RIGHT & (SURE >= 0.6)).tolist()
+
+
+@pytest.mark.parametrize("nothing", ["N/A", "--", "Unknown"])
+def test_a_scenario_that_means_none_groups_no_rows_with_or_without_a_reader(nothing):
+    rows = CLEAN.assign(scenario=[nothing] * 900 + [*map(str, range(50))] * 2)
+    assert [as_answers(table).scenario.max() + 1 for table in (rows, read(rows))] == [950, 950]
+
+
+def test_too_many_different_cells_are_refused(tmp_path, monkeypatch):
+    CLEAN.to_csv(tmp_path / "mine.csv", index=False)
+    monkeypatch.setattr(unpack, "MOST_DIFFERENT", 900)
+    with pytest.raises(ValueError, match="900 of them different"):
+        read(tmp_path / "mine.csv")

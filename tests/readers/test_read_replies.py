@@ -236,3 +236,15 @@ def test_replies_of_another_form_are_told_how_to_be_read():
     with pytest.raises(ValueError, match=r"Name the answers with options=.*meaning="):
         read(body)
     assert "mostly of punctuation" in account(confidences(body))
+
+
+def test_a_dotted_field_names_a_nested_value():
+    first, second = odds(false=0.9, true=0.1), odds(true=0.6, false=0.4)
+    body = chat('{"a": {"pass": ', first, '}, "b": {"why": "ok", "pass": ', second, "}}")
+    found = [read(body, field=field).p.item() for field in ("a.pass", "b.pass")]
+    assert found == pytest.approx([0.1, 0.6])
+
+
+def test_drafted_tokens_are_known_beside_a_list_of_one():
+    with pytest.raises(ValueError, match="speculative decoding"):
+        confidences(chat(odds(It=0.4), " is", " 4", "."))

@@ -14,13 +14,20 @@ from scipy.special import logit
 from calib_helpers._formats.files import Json
 from calib_helpers._options import option
 from calib_helpers.readers.answers import Answers
-from calib_helpers.readers.cells import ABOUT_A_ROW, ROLES, Cells, key_of, set_aside, text_of
+from calib_helpers.readers.cells import (
+    ABOUT_A_ROW,
+    ROLES,
+    Cells,
+    frame_of,
+    key_of,
+    set_aside,
+    text_of,
+)
 from calib_helpers.readers.check_reading import require_mass
 from calib_helpers.readers.guess_reading import with_saved
 from calib_helpers.readers.reading import NONE, Reading, Request
 from calib_helpers.readers.servers import tokens
 from calib_helpers.readers.servers.layouts import HOW_TO_ASK, Reply, own_id, parse
-from calib_helpers.readers.table_formats import frame_of
 from calib_helpers.readers.unpack import File, FilePath, open_file
 
 Source = FilePath | Iterable[Any]

@@ -70,9 +70,9 @@ def check(reply: Reply) -> None:
         is_one_token = _ascii(step.token)  # pieces of letters may look alike
         if is_one_token and is_in_list and step.p > 0 and not step.agrees_with_list():
             raise ValueError(f"a token's probability is not the one in its list: {step.token!r}")
-    has_lists = any(len(step.listed) > 1 for step in reply.steps)
+    usual = min(2, max(len(step.listed) for step in reply.steps))  # some list only the token itself
     for at, step in enumerate(reply.steps):
-        if has_lists and step.p == 1 and len(step.listed) < 2:
+        if step.p == 1 and len(step.listed) < usual:
             reply.steps[at] = Step(step.token, math.nan, [])
             reply.n_drafted += 1
 
@@ -172,7 +172,8 @@ def _find_answer(text: str, named: dict[str, str], field: str | None) -> tuple[r
         return [(m, named.get(m[1].casefold(), "")) for _, m in sorted(found.items())]
 
     if field or is_json(text):
-        keys = [re.escape(field)] if field else [_VERDICT, "answer", '[^"]*']
+        nested = r'"\s*:\s*\{[^{}]*?"'.join(map(re.escape, (field or "").split(".")))
+        keys = [f"{re.escape(field)}|{nested}"] if field else [_VERDICT, "answer", '[^"]*']
         key = next((k for k in keys if re.search(rf'"(?:{k})"\s*:', text, re.IGNORECASE)), keys[0])
         matches = find(rf'"(?:{key})"\s*:\s*"?{word}"?\s*(?:[,}}]|$)')
         if len(matches) > 1:
