@@ -3,6 +3,7 @@
 import textwrap
 
 import numpy as np
+import pandas as pd
 
 from calib_helpers._options import option, printable
 from calib_helpers.readers.answers import Answers
@@ -50,7 +51,7 @@ def account(cells: Cells, reading: Reading, answers: Answers, *, wants_labels: b
 
     lines = [f"Read {len(answers):,} row{'s' * (len(answers) > 1)} of {cells.name}."]
     lines += [textwrap.fill(n, 96, initial_indent="  ", subsequent_indent="    ") for n in notes]
-    lines.append(textwrap.indent(_sample(cells, reading, answers), "    "))
+    lines.append(textwrap.indent(_sample(cells, reading, answers), "  "))
     if cells.problems:
         lines.append(f"Left out {len(cells.problems):,} row(s) that cannot be used:")
     return printable("\n".join(lines + _left_out(cells)))
@@ -92,8 +93,9 @@ def _sample(cells: Cells, reading: Reading, answers: Answers) -> str:
         taken["label"] = answers.label[shown]
     taken |= {role: x[rows] for role, x in groups(cells, reading).items()}
     sample = cells.frame.iloc[rows][[*dict.fromkeys(names)]].assign(**taken)
-    sample.insert(0, "row", cells.rows[rows].tolist(), allow_duplicates=True)
-    return str(sample.to_string(index=False, float_format="{:.4g}".format, max_colwidth=30))
+    # A line for each column, so that it fits a phone however many there are.
+    sample = sample.astype(object).set_axis(pd.Index(cells.rows[rows].tolist(), name="row")).T
+    return str(sample.to_string(float_format="{:.4g}".format, max_colwidth=30))
 
 
 def _left_out(cells: Cells) -> list[str]:

@@ -178,9 +178,8 @@ def _as_scaling(fix: Fix) -> Any:
 
 def _numbers(scaling: Any) -> Json:
     """Return what a fit learned, by the names of its attributes less their underscore."""
-    return {
-        name[:-1]: np.asarray(x).tolist() for name, x in vars(scaling).items() if name[-1] == "_"
-    }
+    learned = {name[:-1]: x for name, x in vars(scaling).items() if name.endswith("_")}
+    return {name: np.asarray(x).tolist() for name, x in learned.items()}
 
 
 def _restored(unfitted: Any, numbers: Json) -> Any:

@@ -35,12 +35,10 @@ th, td { padding: 0.2em 0.8em; text-align: right; border-bottom: 1px solid #ddd 
 td, thead th { overflow-wrap: normal }
 tbody th { text-align: left; font-weight: normal; min-width: 7.6em }
 pre { white-space: pre-wrap; font-size: 0.85rem }
-.sample { display: flex; flex-wrap: wrap; gap: 0.8em }
-.sample pre { margin: 0; text-align: right }
 @media (max-width: 40em) { table, pre { font-size: 13px } th, td { padding: 0.2em 0.3em } }
 @media (max-width: 26em) {
   body { padding: 0 0.5em }
-  table { font-size: clamp(10px, 3.4vw, 13px) }
+  table, pre { font-size: clamp(10px, 3.4vw, 13px) }
   th, td { padding: 0.2em }
 }
 @media print {
@@ -60,28 +58,14 @@ def check_page_path(path: Path) -> None:
 def write_page(report: "Report", path: Path) -> None:
     """Write a complete document."""
     check_page_path(path)
-    account = report._answers.account
-    reading = account and f"<h3>How it was read</h3>{_account(account)}"
+    account = report._answers.account.replace("\n    ", " ")  # the browser wraps its notes
+    reading = account and f"<h3>How it was read</h3><pre>{escape(account)}</pre>"
     page = (
         f'{OPENING}<meta name="viewport" content="width=device-width"><style>{STYLE}</style>\n'
         f"<h1>Calibration report</h1>\n{body(report)}\n{reading}</html>\n"
     )
     with whole_file(path) as file:
         file.write(page.encode(errors="backslashreplace"))
-
-
-def _account(account: str) -> str:
-    """Set the sample rows column by column, so that a narrow page keeps each under its heading."""
-    found = re.fullmatch(r"(?s:(.*))\n( {4,}row .*(?:\n {4}.*)+)(?s:(.*))", account)
-    if not found:
-        return f"<pre>{escape(account)}</pre>"
-    before, rows, after = found[1].replace("\n    ", " "), found[2].split("\n"), found[3]
-    ink = "".join("x" if "".join(at).strip() else " " for at in zip(*rows, strict=False))
-    spans = (column.span() for column in re.finditer("x+", ink))
-    columns = ("\n".join(row[start:end].strip() for row in rows) for start, end in spans)
-    sample = "".join(f"<pre>{escape(column)}</pre>" for column in columns)
-    sample = f'<div class="sample">{sample}</div>'
-    return f"<pre>{escape(before)}</pre>{sample}<pre>{escape(after)}</pre>"
 
 
 def body(report: "Report") -> str:

@@ -100,19 +100,19 @@ def formula(fix: Fix) -> str | None:
     return None
 
 
-def _loss_format(report: "Report", sign: str = "") -> str:
+def _loss_format(report: "Report") -> str:
     """Return the format of every log loss."""
-    return f"{sign}z.{3 if report._figures['log_loss'] >= SMALL_LOSS else 5}f"
+    return f"z.{3 if report._figures['log_loss'] >= SMALL_LOSS else 5}f"
 
 
 def _reason(report: "Report") -> str:
     found = _faults(report)
     if report._withdrawn:
         name = NAMES[report._withdrawn]
-        change = format(report.fixes["change"][[name, CHOSEN]].max(), _loss_format(report, "+"))
+        change = report.fixes["change"][[name, CHOSEN]].max()
         harm = (
             f"These rows call for a fix ({name}), but it is not recommended: on held-out rows it "
-            f"made the log loss worse, by {change}. {LABEL_MORE}"
+            f"made the log loss worse, by {change:+{_loss_format(report)}}. {LABEL_MORE}"
         )
         return " ".join([*found, harm])
     if report._shortage:
@@ -143,14 +143,14 @@ def _how_to_use(report: "Report") -> list[str]:
         ]
     if not (expression := formula(fix)):
         return []
-    return [
-        f"In place of p, use\n{CODE}{expression}\nHere logit(p) is log(p / (1 - p)), and",
-        "p is P(yes)."
-        if fix.event == "yes"
-        else "p is the one confidence in each row. The logits of a model's options or tokens are "
-        "other numbers, and need a fit of their own.",
-        *(["No answer changes."] if is_temperature else []),
-    ]
+    meaning = "p is P(yes)."
+    if fix.event == "right":
+        meaning = (
+            "p is the one confidence in each row. The logits of a model's options or tokens are "
+            "other numbers, and need a fit of their own."
+        )
+    use = f"In place of p, use\n{CODE}{expression}\nHere logit(p) is log(p / (1 - p)), and"
+    return [use, meaning, "No answer changes."] if is_temperature else [use, meaning]
 
 
 def _is_above_floor(report: "Report") -> bool:
@@ -338,12 +338,11 @@ def as_text(sections: dict[str, Sequence[Part]]) -> str:
     blocks = []
     for heading, parts in sections.items():
         blocks.append(f"{heading}\n{'-' * len(heading)}")
-        for part in parts:
-            if isinstance(part, str):
-                lines = (
-                    x if x.startswith(CODE) else textwrap.fill(x, 96) for x in part.split("\n")
-                )
-                blocks += [*lines, ""]
-            else:
-                blocks += [part.rename(index=lambda name: printable(str(name))).to_string(), ""]
+        blocks += [f"{_as_text(part)}\n" for part in parts]
     return printable("\n".join(blocks).rstrip())
+
+
+def _as_text(part: Part) -> str:
+    if not isinstance(part, str):
+        return part.rename(index=lambda name: printable(str(name))).to_string()
+    return "\n".join(x if x.startswith(CODE) else textwrap.fill(x, 96) for x in part.split("\n"))

@@ -1,3 +1,1 @@
 """Calibrators that rescale a model's scores. Import them from ``calib_helpers``."""
-
-__all__: list[str] = []

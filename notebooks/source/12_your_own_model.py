@@ -129,7 +129,7 @@ answers = read_table(path)
 assert len(answers) == 800 and answers.attrs["n_skipped"] == 3
 
 # %% [markdown]
-# The middle row is a no at 50.2%, so P(yes) is 0.498; it was right, so the label is 0. Three rows had no usable mark, and it tells you which. It also found two optional columns that are worth having. A **kind** is a sort of question that might need its own fix. A **scenario** ties together rows that may go wrong together, such as five questions about one message.
+# Row 406 is a no at 50.2%, so P(yes) is 0.498; it was right, so the label is 0. Three rows had no usable mark, and it tells you which. It also found two optional columns that are worth having. A **kind** is a sort of question that might need its own fix. A **scenario** ties together rows that may go wrong together, such as five questions about one message.
 #
 # A guess can be wrong, so it is held against the rows. Suppose that your colleague had headed the confidences `p_yes`.
 

@@ -220,7 +220,7 @@ def test_unusable_rows_are_counted_and_shown(read, capsys):
         "decimal comma?) (row 9)",
     ):
         assert expected in printed
-    assert [line.split()[0] for line in printed.splitlines() if "sums" in line] == ["2", "19", "30"]
+    assert ["row", "2", "19", "30"] in map(str.split, printed.splitlines())
 
 
 def test_a_broken_json_line_costs_only_itself(read):

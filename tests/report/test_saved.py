@@ -91,3 +91,14 @@ def test_a_released_file_means_to_the_new_manual_what_it_meant_to_the_old(manual
             OLD["calibrated"](saved, p, "a")
         )
         assert manual["accepted"](saved, p, "a") == OLD["accepted"](saved, p)
+
+
+def test_the_manual_fits_blank_answers_as_we_do(manual, tmp_path):
+    p, for_answer, for_label = np.random.default_rng(0).random((3, 2000))
+    said = np.where(np.arange(2000) % 5, np.where(for_answer < p, "yes", "no"), "")
+    rows = pd.DataFrame({"p_yes": p, "answer": said, "label": for_label < np.where(said, p, 0.9)})
+    table, calibrator, saved = saved_from(rows, tmp_path)
+    assert "(blank)" in saved["fix"]["kinds"]
+    assert manual["calibrated"](saved, p[0], answer="") == pytest.approx(
+        calibrator.predict(table)[0]
+    )
