@@ -10,7 +10,6 @@ from calib_helpers.exercises.answers import probabilities
 from calib_helpers.exercises.marking import Exercise, Goal, Problem, one_probability
 from calib_helpers.odds import logit, sigmoid
 
-PROBABILITIES = ((0.5,), (0.2,), (0.9,), (0.001,), (0.999,))
 Reply = dict[str, float]
 
 
@@ -66,7 +65,7 @@ EXERCISES = {
             "you doubled the logit, which squares the odds.": lambda p: sigmoid(2 * logit(p)),
         },
         hint="Go to odds, double them, and come back with odds / (odds + 1).",
-        cases=PROBABILITIES,
+        cases=((0.5,), (0.2,), (0.9,), (0.001,), (0.999,)),
         draw=one_probability,
     ),
     "01.4": Problem(data=lambda: eager_model()[:2], judge=judge_eager_model),

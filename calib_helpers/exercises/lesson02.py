@@ -63,15 +63,9 @@ EXERCISES = {
         slips={
             "you left out the noes, which were given 1 - p.": lambda y, p: -np.mean(y * np.log(p)),
             "when the label is 0, the true answer was given 1 - p.": lambda y, p: -np.log(p).mean(),
-            "use the natural logarithm, np.log, not base 2.": lambda y, p: (
-                log_loss(y, p) / np.log(2)
-            ),
-            "use the natural logarithm, np.log, not base 10.": lambda y, p: (
-                log_loss(y, p) / np.log(10)
-            ),
-            "you averaged over the yeses alone. A true no was given 1 - p.": lambda y, p: (
-                -np.log(p[y == 1]).mean()
-            ),
+            "use a natural logarithm, not base 2.": lambda y, p: log_loss(y, p) / np.log(2),
+            "use a natural logarithm, not base 10.": lambda y, p: log_loss(y, p) / np.log(10),
+            "you averaged over the yeses alone.": lambda y, p: -np.log(p[y == 1]).mean(),
             "the minus sign is missing.": lambda y, p: -log_loss(y, p),
             "that is the sum. Take the mean.": lambda y, p: len(y) * log_loss(y, p),
         },

@@ -83,13 +83,15 @@ print((raised / raised.sum()).round(3).tolist())
 #
 # If `"Yes"` has 0.5, `" yes"` has 0.2 and `"No"` has 0.25, then P(yes) is 0.7 / 0.95, or {=0.7 / 0.95:.3f}. Here is the whole journey, for the garden.
 
-# %% tags=["drawing"] alt="Three panels. Eight tokens have logits between 15 and 22. After softmax, Yes has most of the probability and No most of the rest. Last, yes and no alone are scaled to add up to 1."
+# %% tags=["drawing"] alt="Three panels. Eight tokens have logits between 15 and 22, and the gap from No to Yes is marked. After softmax, Yes has most of the probability and No most of the rest. Last, yes and no alone are scaled to add up to 1."
 tokens = pd.Series(garden.top_tokens)
 shares = np.exp(tokens - garden.log_partition)
 colors = [COLORS.get(token.strip().lower(), COLORS["reference"]) for token in tokens.index]
 fig, (left, middle, right) = plt.subplots(1, 3, figsize=(10, 3.8))
-left.bar_label(left.barh(tokens.index, tokens, color=colors), fmt="%.1f", padding=3)
-left.set(title="1. Score every token", xlabel="Token logit", xlim=(0, 28))
+left.scatter(tokens, tokens.index, color=colors, s=70, zorder=3)
+left.plot(tokens[["No", "No", "Yes"]], [1, 0, 0], color=COLORS["reference"], linewidth=1)
+left.text(tokens["No"] + 0.3, 0.7, f"gap {tokens['Yes'] - tokens['No']:.2f}")
+left.set(title="1. Score every token", xlabel="Token logit", xlim=(14, 24))
 middle.bar_label(middle.barh(tokens.index, shares, color=colors), fmt="%.3f", padding=3)
 middle.set(title="2. Softmax", xlabel="Probability of the token", xlim=(0, 1.1))
 bars = right.barh(["any yes", "any no"], [garden.p, 1 - garden.p], color=colors[:2])
@@ -97,14 +99,14 @@ right.bar_label(bars, fmt="%.3f", padding=3)
 right.set(title="3. Keep yes and no", xlabel="Share of those two", xlim=(0, 1.1))
 for ax in (left, middle, right):
     ax.set_ylim(len(tokens) - 0.4, -0.6)
-fig.suptitle("A small lead in token logits is a large lead in probability")
+fig.suptitle("The gap between Yes and No decides how they share the probability")
 plt.show()
 
 # %% tags=["claims"]
 assert list(garden.top_tokens)[:2] == ["Yes", "No"]
 
 # %% [markdown]
-# Softmax divides the top and the bottom of our fraction by the same total, so in code we can skip that step and work with the `exp`s. The course's package does this sum in `p_yes`, and `dev` has the result in its column `p`. That is our pattern: build a thing once in the open, then import it.
+# In code we can skip the softmax, because its total cancels. The toy model's probabilities give {=toy.probability["Yes"]:.3f} / ({=toy.probability["Yes"]:.3f} + {=toy.probability["No"]:.3f}), and its `exp`s give {=toy.exp["Yes"]:.2f} / ({=toy.exp["Yes"]:.2f} + {=toy.exp["No"]:.2f}). Both are {=sigmoid(1):.2f}. The course's package does this sum in `p_yes`, and `dev` has the result in its column `p`.
 
 # %%
 yes_logits, no_logits = list(garden.yes_logits.values()), list(garden.no_logits.values())
@@ -157,7 +159,11 @@ scales.round(3)
 #
 # The last column is the way back from $z$ to $p$: the **sigmoid**, or *logistic function*, $p = 1 / (1 + e^{-z})$. The package has both directions, as `logit(p)` and `sigmoid(z)`.
 #
-# Why is $z$ called a logit, like the token scores? Because it is the gap between two of them. The odds are `yes_weight / no_weight`, and taking the logarithm undoes the `exp`. With one spelling each, $z$ is exactly the score for `Yes` minus the score for `No`. For the garden, that gap is {=garden.top_tokens["Yes"] - garden.top_tokens["No"]:.2f}, and so is $z$: the other spellings are too faint to show.
+# Why is $z$ called a logit, like the token scores? Because it is the gap between two of them. The toy model scored `Yes` 2 and `No` 1, so:
+#
+# $$\text{odds} = \frac{e^2}{e^1} = e^{2 - 1} \qquad\qquad z = \log e^{2 - 1} = 2 - 1$$
+#
+# Check it on the garden: {=garden.p:.3f} / {=1 - garden.p:.3f} is odds of {=np.exp(garden.z):.1f}, whose logarithm is {=garden.z:.2f}, the gap in the figure. (The other spellings are too faint to matter.)
 
 # %% tags=["claims"]
 assert f"{garden.top_tokens['Yes'] - garden.top_tokens['No']:.2f}" == f"{logit(garden.p):.2f}"
@@ -190,7 +196,7 @@ def double_the_odds(p):
 # %% [markdown]
 # ### Try it: the same offset, in different places
 #
-# A number that is added to a logit is an **offset** (also called a *bias*, or an *intercept*). The figure shows what an offset of 1 does to P(yes). Move the starting point. **Where does it change the probability most? Where does it change the answer?**
+# A number that is added to a logit is an **offset**. The figure shows what an offset of 1 does to P(yes). Move the starting point. **Where does it change the probability most? Where does it change the answer?**
 
 
 # %% tags=["drawing"] alt="The S-shaped sigmoid curve, with two points one unit of logit apart marked on it."
@@ -216,7 +222,7 @@ explore(draw_offset, z=slider(np.arange(-4.5, 5), start=1.5, label="Starting log
 #
 # ## Why we work on logits
 #
-# Here is a **simulated** model with a fault that we know. For each of 200 questions we draw a random logit, and call it **honest**: it stands for exactly as much certainty as the model has earned. The model reports that plus an offset of 1.5, because it likes saying yes.
+# Here is a **simulated** model with a fault that we know. Each of 200 questions has an **honest** logit, the one that a calibrated model would give. Our model reports that plus an offset of 1.5, because it likes saying yes.
 
 # %% tags=["drawing"] alt="Two scatter plots of reported against honest values. In probabilities the points form a bow above the diagonal; in logits, a straight line parallel to it."
 honest_z = np.random.default_rng(0).normal(0, 2, size=200)
@@ -238,7 +244,7 @@ plt.show()
 #
 # ## A confident mistake
 #
-# In `dev`, the column `label` holds the true answer, or *ground truth*: 1 for yes and 0 for no. P(yes) averages {=dev.p[dev.label == 1].mean():.2f} on the true yeses and {=dev.p[dev.label == 0].mean():.2f} on the true noes, so the model knows something. Now meet its most confident wrong yes.
+# In `dev`, the column `label` holds the true answer, or *ground truth*: 1 for yes and 0 for no. Here is the model's most confident wrong yes.
 
 # %%
 true_noes = dev[dev.label == 0]
@@ -246,7 +252,6 @@ worst = true_noes.loc[true_noes.p.idxmax()]  # the row with the highest p
 show_question(worst)
 
 # %% tags=["claims"]
-assert dev.p[dev.label == 1].mean() > dev.p[dev.label == 0].mean() + 0.05
 assert worst.p > 0.9
 
 # %% [markdown]

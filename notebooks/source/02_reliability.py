@@ -46,7 +46,7 @@ assert abs(dev.p[at_70.index].mean() - 0.7) < 0.01
 #
 # ## How far can luck go?
 #
-# A hundred coin tosses seldom give exactly fifty heads. We call that **luck**; the field says *sampling error*. To see how far it goes, let us **simulate** a model whose 0.7 is exactly right, on the same number of questions, 152. `rng.random` draws numbers between 0 and 1, so each has a 70% chance of being under 0.7. Each such set of 152 labels is one **sample**, and we draw 400 samples.
+# A hundred coin tosses seldom give exactly fifty heads. We call that **luck**; the field says *sampling error*. To see how far it goes, let us simulate a model whose 0.7 is exactly right, on the same number of questions, 152. `rng.random` draws numbers between 0 and 1, so each has a 70% chance of being under 0.7. Each such set of 152 labels is one sample, and we draw 400.
 
 # %%
 rng = np.random.default_rng(0)
@@ -104,13 +104,13 @@ assert abs(np.mean(abs(shares - 0.7) < 2 * standard_error) - 0.95) < 0.025
 assert shares.min() > at_70.mean() + 0.02 and shares.max() < 0.86
 
 # %% [markdown]
-# So **about 19 samples in 20 land within two standard errors of the truth.** In real life you have one sample, and the truth is what you want. Turn the rule around: reach two standard errors to each side of your sample, and 19 times in 20 you catch the truth. That range is a **95% interval**, or *confidence interval*. (Here "confidence" means the 95%, and not how sure a model is.) To halve its width takes four times the questions.
+# So **about 19 samples in 20 land within two standard errors of the truth.** In real life you have one sample, and the truth is what you want. Turn the rule around: reach two standard errors to each side of your sample, and 19 times in 20 you catch the truth. That range is a **95% interval**, or *confidence interval*. (Here "confidence" means the 95%, and not how sure a model is.)
 #
-# That is why your twenty answers in lesson 01 proved so little. Had you been an honest 70% sure of them all, anything from {=0.7 - 2 * np.sqrt(0.7 * 0.3 / 20):.0%} to {=0.7 + 2 * np.sqrt(0.7 * 0.3 / 20):.0%} right would have been ordinary luck.
+# The formula wants the true chance, so put your sample's share in its place. For the real model, $\sqrt{0.51 \times 0.49 / 152}$ is {=at_70.std(ddof=0) / np.sqrt(152):.2f}, so the interval runs from {=at_70.mean() - 2 * at_70.std(ddof=0) / np.sqrt(152):.2f} to {=at_70.mean() + 2 * at_70.std(ddof=0) / np.sqrt(152):.2f}, well short of 0.7. With only twenty answers, as you gave in lesson 01, it would be nearly three times as wide.
 #
 # ## The reliability diagram
 #
-# Now for every probability at once. We sort the questions by P(yes) into **bins**, 0 to 0.1, 0.1 to 0.2 and so on, and in each we compare what the model said with what happened. Here is a **simulated** model that is calibrated by construction: chance decides each label, with exactly the probability that the model gave.
+# Now for every probability at once. We sort the questions by P(yes) into bins, 0 to 0.1, 0.1 to 0.2 and so on, and in each we compare what the model said with what happened. Here is a **simulated** model that is calibrated by construction: chance decides each label, with exactly the probability that the model gave.
 
 # %%
 honest = simulate_yes_no(300)
@@ -151,11 +151,11 @@ assert np.flatnonzero((curve.mean_prob < curve.low) | (curve.mean_prob > curve.h
 ]
 
 # %% [markdown]
-# The dashed diagonal is perfect calibration, and the bars along the bottom count the questions. The upright line through each point is its 95% interval, which is longer where the bin is emptier. Each has a one-in-twenty chance of missing the diagonal, so a narrow miss among ten is ordinary luck, and the bin from 0.5 to 0.6 has one. Worry when several neighbours miss on the same side, or one misses by a mile.
+# The dashed diagonal is perfect calibration, and the bars along the bottom, marked "cases", count the questions. The upright line through each point is its 95% interval, which is longer where the bin is emptier. Each has a one-in-twenty chance of missing the diagonal, so a narrow miss among ten is ordinary luck, and the bin from 0.5 to 0.6 has one. Worry when the intervals of several neighbouring bins miss it on the same side, or one misses by a mile.
 #
 # ### Three ways to be wrong
 #
-# Let us damage the **simulated** model's logits, in three ways.
+# Let us give the simulated model 3,000 questions, to quieten the luck, and damage its logits in three ways.
 
 # %% tags=["drawing"] alt="Three reliability diagrams: one flatter than the diagonal, one steeper, and one sagging below it everywhere."
 faulty = {
@@ -173,7 +173,7 @@ plt.show()
 #
 # - **Overconfident: flatter than the diagonal.** The model is too extreme at both ends. Its 0.95s are yes only 85% of the time, say, and its 0.05s are yes 15% of the time.
 # - **Underconfident: steeper than the diagonal.** It knows more than it admits. Its 0.7s are yes 90% of the time.
-# - **Offset: all on one side.** Below the diagonal, it favours yes at every level. Above, it favours no.
+# - **Offset: on one side.** Below the diagonal, it favours yes: fewer come true than it says. Above, it favours no. (Lesson 01's bow lay above, because there the model's P(yes) ran up the side.)
 #
 # ## One number: ECE
 #
@@ -185,7 +185,7 @@ print(f"by hand: {np.average(gaps, weights=bins.questions):.4f}")
 print(f"package: {ece(honest.label, honest.p, n_bins=10):.4f}")
 
 # %% [markdown]
-# Labels go first, as in scikit-learn. Unless told otherwise `ece` uses 15 bins, the usual choice in papers, and so will we; our diagrams keep to 10 because they are easier to read.
+# Labels go first, as in scikit-learn. From here on we use `ece`'s own 15 bins, as papers do. Our diagrams keep to 10, for easy reading.
 #
 # ### Exercise 1
 #
@@ -212,7 +212,7 @@ my_ece = (0.10 + 0.30) / 2
 #
 # Our calibrated model has no fault at all, and yet its ECE is not 0. Luck moves each bin off the diagonal, and since ECE ignores signs, those accidents add up instead of cancelling.
 #
-# So build another pile. Keep the model's probabilities, and draw new labels *from those probabilities*. In that pretend world any model is perfectly calibrated, so whatever ECE it scores there is pure luck. Do that a thousand times. The ECE that 95% of the pile stays under is the **noise floor**. The package calls it `p95`, for "95th percentile".
+# So build another pile. Keep the model's probabilities, and draw new labels *from those probabilities*. In that pretend world any model is perfectly calibrated, so whatever ECE it scores there is pure luck. Do that a thousand times. The ECE that 95% of the pile stays under is the **noise floor**: a fault smaller than this is lost in the noise. The package calls it `p95`, for "95th percentile".
 
 # %%
 lucky_eces = [ece(rng.random(300) < honest.p, honest.p) for _ in range(1000)]
@@ -226,7 +226,7 @@ assert abs(ece_noise_floor(honest.p).p95 - np.quantile(lucky_eces, 0.95)) < 0.00
 
 
 # %% [markdown]
-# The two floors differ only by the luck of their own piles, and the model is under both. An ECE above the floor is evidence of a real fault. Papers call it *statistically significant*, which means hard to put down to luck, and does not mean large. The fewer the questions, the higher the floor, so **never quote an ECE without its floor.**
+# The model is under its floor. An ECE above the floor is evidence of a real fault. Papers call it *statistically significant*, which means hard to put down to luck, and does not mean large. The fewer the questions, the higher the floor, so **never quote an ECE without its floor.**
 #
 # ## Three real models
 #
@@ -251,22 +251,22 @@ assert dev.p.mean() > dev.label.mean() + 0.05
 # %% [markdown]
 # <details><summary>The three shapes</summary>
 #
-# - **flan-t5-base** has an offset toward no. Its P(yes) averages {=p_of["flan-t5-base"].mean():.2f}, when {=dev.label.mean():.0%} of the labels are yes.
+# - **flan-t5-base** lies nearly all above the diagonal, an offset toward no. Its P(yes) averages {=p_of["flan-t5-base"].mean():.2f}, when {=dev.label.mean():.0%} of the labels are yes.
 # - **smollm2-360m** draws a fourth shape, a flat line. Whatever it says, about half are yes, so anything but 0.5 is overconfident.
 # - **smollm2-1.7b** has an offset toward yes, which is what we ran into at the top of the lesson.
 #
 # </details>
 #
-# A flat curve means that the probabilities tell us next to nothing about the answer. We say that they have no **signal**; the field says no *discrimination*, or no *resolution*.
+# A flat curve means that the probabilities tell us next to nothing about the answer. We say that they have no **signal**; the field says no *discrimination*.
 #
 # ## A perfect ECE, for free
 #
-# Here is a rival to all three. It never reads the question. It knows only the **base rate** (or *prevalence*, or *prior*), the share of questions whose true answer is yes, and it says that number, {=dev.label.mean():.2f}, every time. So it has one bin, which sits on the diagonal, and an ECE of 0. This **constant predictor** is calibrated, and useless. ECE asks whether a model is honest, and never whether it knows anything.
+# Here is a rival to all three. It never reads the question. It knows only the **base rate**, the share of questions whose true answer is yes, and it says that number, {=dev.label.mean():.2f}, every time. So it has one bin, which sits on the diagonal, and an ECE of 0. This **constant predictor** is calibrated, and useless. ECE asks whether a model is honest, and never whether it knows anything.
 #
 # Two scores in common use reward both. Lower is better.
 #
-# - The **Brier score** is the mean of $(p - \text{label})^2$, the *mean squared error*.
-# - The **log loss** is the mean of $-\log(\text{the probability given to the true answer})$. It is also called *cross-entropy*, and *negative log-likelihood* (NLL).
+# - The **Brier score** is the mean of $(p - \text{label})^2$.
+# - The **log loss** is the mean of $-\log(\text{the probability given to the true answer})$. It is also called *cross-entropy*.
 #
 # Here is what each charges for one question whose true answer is yes. Log loss is much the harder on a confident mistake.
 #
@@ -275,7 +275,7 @@ assert dev.p.mean() > dev.label.mean() + 0.05
 # | Brier | {=(0.9 - 1) ** 2:.2f} | {=(0.5 - 1) ** 2:.2f} | {=(0.1 - 1) ** 2:.2f} | {=(0.0001 - 1) ** 2:.2f} |
 # | log loss | {=-np.log(0.9):.2f} | {=-np.log(0.5):.2f} | {=-np.log(0.1):.2f} | {=-np.log(0.0001):.2f} |
 #
-# Exaggerating does not pay. If 70 questions in 100 are yes, saying 0.7 to them all earns a Brier score of {=0.7 * 0.3**2 + 0.3 * 0.7**2:.2f}, and saying 1 earns {=0.3 * 1**2:.2f}. A score that is best, on average, for the true probability is **proper**, or a *proper scoring rule*. Both of these are.
+# Exaggerating does not pay. If 70 questions in 100 are yes, saying 0.7 to them all earns a Brier score of {=0.7 * 0.3**2 + 0.3 * 0.7**2:.2f}, and saying 1 earns {=0.3 * 1**2:.2f}. A score that is best, on average, for the true probability is **proper**. Both of these are.
 #
 # ### Exercise 2
 #
@@ -302,7 +302,7 @@ def my_log_loss(y, p):
 
 
 # %% [markdown]
-# The package has `brier` and `log_loss`, and `scorecard` lays out every score beside **accuracy**, the share of answers that are right.
+# The package has `brier` and `log_loss`, and `scorecard` lays out every score beside accuracy, the share of answers that are right.
 
 # %%
 p_of = {model: load_yes_no(model, "dev").p for model in MODELS}
@@ -323,12 +323,10 @@ for proper_score in ("Brier", "log loss"):
 #
 # To find out, mend each model's honesty and nothing else. Replace every probability by its bin's share of yeses: where it said 0.75 and half were yes, it now says 0.5. Every point moves onto the diagonal.
 #
-# - The amount by which that lowers the Brier score is the model's **miscalibration**.
-# - The amount by which the mended model beats the constant is its **signal**.
+# - The amount by which that lowers the Brier score is the model's miscalibration.
+# - The amount by which the mended model beats the constant measures its signal.
 #
 # $$\text{Brier score} = \text{the constant's score} - \text{signal} + \text{miscalibration}$$
-#
-# (In papers this is the *Murphy decomposition*, and its three terms are *uncertainty*, *resolution* and *reliability*.)
 
 # %%
 parts = pd.DataFrame()
@@ -378,7 +376,7 @@ lucky_signal = [
 assert parts.signal["smollm2-360m"] < np.quantile(lucky_signal, 0.95)
 
 # %% [markdown]
-# A surprise: flan-t5-base has as much signal as smollm2-1.7b, and throws it all away by misstating it. Lessons 03 and 04 will win it back. But the {=parts.signal["smollm2-360m"]:.3f} of smollm2-360m is no more than luck would give. **Repairing a probability removes miscalibration. It cannot add signal.**
+# A surprise: flan-t5-base has as much signal as smollm2-1.7b, and throws it all away by misstating it. Lesson 04 wins most of it back. But the {=parts.signal["smollm2-360m"]:.3f} of smollm2-360m could be luck: with the labels shuffled, it scores above {=np.quantile(lucky_signal, 0.95):.3f} one time in twenty. **Repairing a probability removes miscalibration. It cannot add signal.**
 #
 # ## Problem: the shortlist
 #
@@ -457,7 +455,7 @@ my_shortlist = [
 #
 # - Calibrated means that probabilities come true as often as they say, at every level and not just on average.
 # - Luck moves a figure by about one standard error. A 95% interval reaches two to each side.
-# - In a reliability diagram, flatter than the diagonal is overconfident, steeper is underconfident, and all on one side is an offset.
+# - In a reliability diagram, flatter than the diagonal is overconfident, steeper is underconfident, and nearly all on one side is an offset.
 # - ECE is the average distance from the diagonal. Luck alone makes it positive, so read it beside its noise floor.
 # - A constant predictor has an ECE near 0. So report a proper score too, Brier or log loss, which rewards signal as well.
 #
@@ -483,7 +481,7 @@ my_shortlist = [
 #
 # <details><summary>Answer</summary>
 #
-# **(b).** A barely beats the 0.25 of a shrug: it is honest about knowing almost nothing. (a) and (c) both forget that ECE does not measure knowledge.
+# **(b).** A barely beats the constant predictor's 0.25: it is honest about knowing almost nothing. (a) and (c) both forget that ECE does not measure knowledge.
 #
 # </details>
 #
@@ -569,7 +567,7 @@ assert ece(was_right, confidence) < min(ece(dev.label, dev.p), ece_noise_floor(c
 #
 # - Guo, Pleiss, Sun and Weinberger (2017), "On Calibration of Modern Neural Networks", for reliability diagrams and top-label ECE in 15 bins.
 # - Brier (1950), "Verification of Forecasts Expressed in Terms of Probability".
-# - Murphy (1973), "A New Vector Partition of the Probability Score", for the Brier score's parts.
+# - Murphy (1973), "A New Vector Partition of the Probability Score", for the Brier score's parts, which papers call the *Murphy decomposition*.
 # - The diagram's intervals are those of Clopper and Pearson (1934), which refine "two standard errors to each side" for small bins and for shares near 0 or 1. Like the noise floor, they treat each question as independent of the others.
 #
 # Next: [03 · Temperature scaling](03_temperature.ipynb)
