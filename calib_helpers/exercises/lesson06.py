@@ -1,6 +1,7 @@
 """Lesson 06: the confidence of a generated answer."""
 
 import re
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -8,9 +9,11 @@ import numpy as np
 import pandas as pd
 
 from calib_helpers.datasets import load_generated
+from calib_helpers.exercises.answers import probabilities
 from calib_helpers.exercises.marking import Exercise, Goal, Problem, score_goal, some
 from calib_helpers.metrics import brier, ece
 from calib_helpers.odds import sigmoid
+from calib_helpers.scaling.yes_no import PlattScaling
 from calib_helpers.tokens import grade
 
 OPENINGS = ("It was in", "That happened in", "I believe that it was", "The year was")
@@ -40,9 +43,14 @@ def history_quiz(n_responses: int, seed: int) -> pd.DataFrame:
 
 
 def judge_history_quiz(answer: Any) -> list[Goal]:
-    new = history_quiz(2000, 61)
-    bar = round(brier(new.correct, new.true_p) + 0.015, 3)
-    return [score_goal("Brier score on the new responses", brier, new.correct, answer, at_most=bar)]
+    labelled, new = history_quiz(800, 60), history_quiz(2000, 61)
+    p, bar = probabilities(answer, len(new)), round(brier(new.correct, new.true_p) + 0.015, 3)
+    goal = score_goal("Brier score on the new responses", brier, new.correct, p, at_most=bar)
+    for grader in ("contains", "last_number"):
+        misled = PlattScaling().fit(labelled.true_p, grade(labelled, grader)).predict(new.true_p)
+        if abs(p - misled).mean() < 0.01:
+            goal = replace(goal, advice=f"Yours match a fit to the marks of `{grader}`.")
+    return [goal]
 
 
 EXERCISES: dict[str, Exercise | Problem] = {
@@ -60,9 +68,7 @@ EXERCISES: dict[str, Exercise | Problem] = {
     "06.2": Exercise(
         right=lambda: reading_ece("contains"),
         slips={
-            "that uses the column correct, from the stricter grader.": (
-                lambda: reading_ece("contains_only")
-            ),
+            "that goes by the stricter column, correct.": lambda: reading_ece("contains_only"),
             "that is the accuracy. We want the ECE.": (
                 lambda: grade(load_generated("reading", "train").table, "contains").mean()
             ),

@@ -102,8 +102,8 @@ def draw_padding(ax, n_routine):
     ax.hlines(mean, -1, 21, color=COLORS["raw"])
     ax.hlines(if_surer, -1, 21, color=COLORS["right"], linestyle="--")
     ax.text(21.3, mean, f"mean {mean:.2f}", va="top")
-    ax.text(21.3, if_surer, f"surer one {if_surer:.2f}", va="bottom", color=COLORS["right"])
-    ax.set(xlim=(-1, 29), ylim=(0, 1.08), ylabel="Token's confidence")
+    ax.text(21.3, if_surer, f"surer response {if_surer:.2f}", va="bottom", color=COLORS["right"])
+    ax.set(xlim=(-1, 32), ylim=(0, 1.08), ylabel="Token's confidence")
     ax.set(xticks=[], xlabel=f"The deciding token, and then {n_routine} routine ones")
     ax.set_title("Simulated: routine tokens drag the mean up to their own level")
 
@@ -146,7 +146,7 @@ plt.show()
 
 # %%
 reading, units = load_generated("reading", "train"), load_generated("units", "train")
-display(show_responses(reading[:2]), show_responses(units[:2]))
+display(show_responses(reading[[0, 2]]), show_responses(units[1]))
 
 # %% [markdown]
 # To judge a confidence we want two things: its calibration, and whether it is any higher for right responses than for wrong ones. The second is the *signal* that lesson 02 split out of the Brier score. A measure of it that needs no bins is the **AUROC**, the area under the ROC curve, though you do not need the curve: pick a right and a wrong response at random, and see how often the right one has the higher confidence. A perfect ranking scores 1, and a coin scores 0.5.
@@ -182,38 +182,44 @@ assert min(auroc["sums"], auroc["units"]) > 0.75 and abs(auroc["reading"] - 0.5)
 assert all(t.mean_confidence().mean() > t.table.correct.mean() + 0.15 for t in trains.values())
 
 # %% [markdown]
-# On sums the model is {=confidence.mean():.0%} confident and {=train.table.correct.mean():.0%} right. Every ECE is several times its noise floor, so none of that is luck. Still, the signal has survived on sums, and on units. On reading the mean has almost none, and the zigzag on the left is only a handful of responses.
+# On sums the model is {=confidence.mean():.0%} confident and {=train.table.correct.mean():.0%} right. Every ECE is several times its noise floor, so none of that is luck. Still, the signal has survived on sums, and on units. On reading, as we marked it, the mean has almost none, and the zigzag on the left is only a handful of responses.
 #
 # ## Who says it is right?
 #
-# Every figure so far rests on the column `correct`. A yes or no marks itself, but a sentence needs a **grader**: a rule that compares the response with the answer. Here are four that sound reasonable, on the very same responses.
+# Every figure so far rests on the column `correct`. A yes or no marks itself, but a sentence needs a **grader**: a rule that compares the response with the answer. Here are four that sound reasonable, on the very same sums.
+#
+# - `exact`, the *exact match* of many papers, wants the bare answer and nothing else.
+# - `contains` is content to find the answer anywhere in the response.
+# - `first_number` and `last_number` each compare one of its numbers with the answer.
 
 # %%
 from calib_helpers.tokens import grade
 
 marks, by_grader = pd.DataFrame(), pd.DataFrame(columns=["accuracy", "ECE"])
-for grader in ["exact", "first_number", "contains", "last_number"]:
+for grader in ["exact", "contains", "first_number", "last_number"]:
     marks[grader] = grade(train.table, grader)
     by_grader.loc[grader] = marks[grader].mean(), ece(marks[grader], confidence)
 by_grader.round(2)
 
 # %% tags=["claims"]
-assert by_grader.accuracy.iloc[:2].max() < 0.03
+assert by_grader.accuracy[["exact", "first_number"]].max() < 0.03
 assert (marks.last_number == train.table.correct).all()
+assert (marks.contains >= marks.last_number).all()
 
 # %% [markdown]
-# The model has not changed, and its ECE is anywhere from {=by_grader.ECE.min():.2f} to {=by_grader.ECE.max():.2f}. (The noise floor depends only on the confidences, so it is still {=judged["noise floor"]["sums"]:.2f}.) `exact`, the *exact match* of many papers, wants the bare number and nothing else, and `first_number` picks up the start of the working. Those two are easy to dismiss. The other two disagree on only {=(marks.contains != marks.last_number).sum():} responses. Read a couple, and decide which grader you believe.
+# The model has not changed, and its ECE is anywhere from {=by_grader.ECE.min():.2f} to {=by_grader.ECE.max():.2f}. (The noise floor is still {=judged["noise floor"]["sums"]:.2f}.) This model shows its working, so `exact` and `first_number` fail nearly everything. The other two disagree on only {=(marks.contains != marks.last_number).sum():} responses. Read a couple, and decide which grader you believe.
 
 # %%
 disputed = train[marks.contains != marks.last_number]
-show_responses(disputed[np.argsort(disputed.lengths, kind="stable")[:2]])
+shortest = disputed[np.argsort(disputed.lengths, kind="stable")[:2]]
+show_responses(shortest, caption="Right by contains, and wrong by last_number")
 
 # %% [markdown]
-# `contains` is content to find the answer anywhere, even in the working. For sums and units, our column `correct` goes by the last number. For reading, it asks that the response name the answer and none of its rivals, since a model that merely repeats the note would otherwise pass. Neither rule is perfect, and nor is a second model asked to do the marking (*LLM-as-a-judge*). A grader's mistakes, known as *label noise*, get blamed on the confidence. **Read some marked responses before you trust any calibration figure.**
+# `contains` was fooled by a number in the working. So for sums and units, our column `correct` goes by the last number. For reading, it asks that the response name the answer and none of the wrong ones, or a model could pass by copying out the passage. Neither rule is perfect, and nor is a second model asked to do the marking (*LLM-as-a-judge*). A grader's mistakes, known as *label noise*, get blamed on the confidence. **Read some marked responses before you trust any calibration figure.**
 #
 # ### Exercise 2
 #
-# What would the ECE on `reading` be with the lenient grader, `"contains"`? Give three decimals, and compare it with the figure above. Its noise floor is the same.
+# The grader moves the signal too: with the lenient `"contains"`, the AUROC on `reading` would be {=roc_auc_score(grade(reading.table, "contains"), reading.mean_confidence()):.2f} and not {=judged.AUROC["reading"]:.2f}. What would its ECE be? Give three decimals.
 
 # %% tags=["exercise"]
 my_lenient_ece = ...
@@ -229,7 +235,7 @@ my_lenient_ece = ece(reading.table.correct, reading.mean_confidence())
 # %% [markdown]
 # ## Why not just ask?
 #
-# What a model says when asked is its **stated confidence**, or *verbalised confidence*: text that it writes, and not a probability that it computed. After 300 of the responses in each domain, we did, in two ways: "How confident are you in that answer, from 0% to 100%?", and "Is your confidence in that answer low, medium or high?".
+# What a model says when asked is its **stated confidence**, or *verbalised confidence*: text that it writes, and not a probability that it computed. We followed up 300 responses in each domain by asking the model, in two ways: "How confident are you in that answer, from 0% to 100%?", and "Is your confidence in that answer low, medium or high?".
 #
 # The next cell lists every different reply to the first, on reading, where {=reading.table.correct[:300].mean():.0%} of the responses are right. **Guess first: what range of percentages will the model state?**
 
@@ -249,7 +255,7 @@ assert asked.correct.mean() < 0.5
 #
 # ## The repair that you already know
 #
-# We have one number and one label per response, and lesson 04 knows what to do with those. We call this **response Platt**. Beside it goes lesson 02's spoiler, the **constant** that gives every response the training accuracy. A simple rival of this sort is called a *baseline*.
+# We have one number and one label per response, and lesson 04 knows what to do with those. We call this **response Platt**. Beside it goes lesson 02's constant predictor, which gives every response the training accuracy. A simple rival of this sort is called a *baseline*.
 
 # %%
 test = load_generated("sums", "test")
@@ -273,9 +279,9 @@ assert np.ptp(train.table.groupby("template").correct.mean()) > 0.5
 assert 1 < baselines.ECE["response Platt"] / baselines["noise floor"]["response Platt"] < 1.5
 
 # %% [markdown]
-# The constant has the lowest ECE while telling us nothing, so we judge by the Brier score. There response Platt leads by more than luck: the whole 95% interval, from lesson 03's bootstrap, is below 0. Its ECE is still a little above its floor. Lessons 07 and 08 try to do better, by treating some tokens differently. **{=baselines.Brier["response Platt"]:.3f} is the score to beat.**
+# The constant has the lowest ECE while telling us nothing, so we judge by the Brier score. There response Platt leads by more than luck: the whole 95% interval, from lesson 03's bootstrap, is below 0. Its ECE is still a little above its floor. **Response Platt is the method to beat**, and lessons 07 and 08 try, by treating some tokens differently.
 #
-# It says nothing about other sorts of question, though. Train and test share their templates, and some templates are much harder than others. So a method might gain here merely by recognising the template. [Lesson 19](19_a_method_of_your_own.ipynb) finds out how much.
+# Its score says nothing about other sorts of question, though. Train and test share their templates, and some templates are much harder than others. So a method might gain here merely by recognising the template. [Lesson 19](19_a_method_of_your_own.ipynb) finds out how much.
 #
 # ## Problem: the history quiz
 #
@@ -349,6 +355,13 @@ years = [
 my_p = PlattScaling().fit(years[0], grade(labelled, "contains")).predict(years[1])
 
 # %% tags=["slip"]
+years = [
+    [np.exp(x[[w[-1].isdigit() for w in t].index(True)]) for t, x in rows.to_numpy()]
+    for rows in (labelled[["tokens", "logprobs"]], new[["tokens", "logprobs"]])
+]
+my_p = PlattScaling().fit(years[0], grade(labelled, "last_number")).predict(years[1])
+
+# %% tags=["slip"]
 rows = new[["tokens", "logprobs"]].to_numpy()
 my_p = [np.exp(x[[w[-1].isdigit() for w in t].index(True)]) for t, x in rows]
 
@@ -414,10 +427,10 @@ level("My confidence is high."), level("Low, medium or high.")
 
 # %%
 said = pd.concat([responses.table[:300] for responses in trains.values()], ignore_index=True)
-said["level"] = said.stated_words.map(level)
-groups = said.groupby(["kind", "level"]).correct
-by_level = groups.agg(replies="size", accuracy="mean").assign(give_or_take=2 * groups.sem())
-by_level.index.names = ["domain", "it said"]
+said = said.assign(domain=said.kind, level=said.stated_words.map(level))
+by_level = said.groupby(["domain", "level"]).correct.agg(replies="size", accuracy="mean")
+share = by_level.accuracy
+by_level["give_or_take"] = 2 * np.sqrt(share * (1 - share) / by_level.replies)
 by_level[by_level.replies >= 20].round(2)
 
 # %% tags=["claims"]
@@ -454,20 +467,6 @@ assert signals.reading["prod"] > signals.reading["mean"] + 0.1
 
 # %% [markdown]
 # No summary wins everywhere, and the normalised form behaves much like the mean. The minimum disappoints on sums and units. The weakest token can be a mere choice of wording, or of which step to take first. The product also counts length against a response, which helps only where long responses tend to be wrong. [Lesson 13](13_ask_again.ipynb) goes beyond the tokens of one response, by asking the model several times.
-#
-# ### Responses that were cut off
-#
-# The model was stopped after 96 tokens. `finish_reason` says whether it had finished.
-
-# %%
-endings = train.table.groupby("finish_reason").correct.agg(responses="size", accuracy="mean")
-endings.round(2)
-
-# %% tags=["claims"]
-assert endings.responses["length"] < 0.03 * len(train) and endings.accuracy["length"] < 0.15
-
-# %% [markdown]
-# We grade those on what they had written, so they mostly count as wrong. Here they are few. With a tight limit they would be many, and a calibrator would learn your limit and not your model.
 #
 # ## Read next
 #
