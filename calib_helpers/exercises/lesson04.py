@@ -30,7 +30,7 @@ def customer(n_rows: int, is_bent: bool, seed: int) -> pd.DataFrame:
     """Return a simulated model with an offset, or with a fault that no straight line mends."""
     table = simulate_yes_no(n_rows, random_state=seed)
     z = table.true_z
-    reported = np.where(z < 0, 1.5 * z, 0.1 * z) if is_bent else 0.8 * z + (2, -2)[seed % 2]
+    reported = 0.1 * z + 3 * np.minimum(z + 1.5, 0) if is_bent else 0.8 * z + (2, -2)[seed % 2]
     return table.assign(p=sigmoid(reported), scenario=table.index)
 
 
@@ -43,16 +43,18 @@ def judge_service(repair: Callable[..., Any]) -> list[Goal]:
         line = np.polynomial.Polynomial.fit(logit(new.p), logit(p), 1)
         return excess, abs(p.mean() - new.label.mean()), np.std(logit(p) - line(logit(new.p)))
 
-    small, offset, bend = np.mean([measure(100, False, seed) for seed in range(410, 414)], axis=0)
-    few = "Your repair bends where the fault is straight." if bend > 0.1 else ""
-    few = "Your repair leaves an offset." if offset > 0.1 else few
-    large, _, bend = measure(4000, True, 420)
-    many = "Your repair is a straight line in logits, and this fault is not." if bend < 0.01 else ""
-    name = "Log loss above a perfect repair's, for"
-    return [
-        Goal(f"{name} customers with 100 labels", small, at_most=0.03, advice=few),
-        Goal(f"{name} a customer with 4,000", large, at_most=0.025, advice=many),
-    ]
+    def goal(n_labels: int, fault: str, bar: float) -> Goal:
+        is_bent = fault == "bent"
+        seeds = range(410, 414) if n_labels == 100 else (420, 421)  # small fits vary more
+        loss, offset, bend = np.mean([measure(n_labels, is_bent, s) for s in seeds], axis=0)
+        advice = "Your repair bends." if bend > 0.1 and not is_bent else ""
+        advice = "Your repair is a straight line in logits." if bend < 0.01 and is_bent else advice
+        advice = "Your repair leaves an offset." if offset > 0.1 else advice
+        name = f"Log loss above a perfect repair's, with {n_labels:,} labels and a {fault} fault"
+        return Goal(name, loss, at_most=bar, advice=advice)
+
+    # Two sorts of customer have as many labels, so that no rule on size serves both.
+    return [goal(100, "straight", 0.03), goal(1000, "straight", 0.008), goal(1000, "bent", 0.025)]
 
 
 EXERCISES = {
@@ -69,13 +71,9 @@ EXERCISES = {
     "04.3": Exercise(
         right=lambda: np.diff(accuracies("test")),
         slips={
-            "that is the change on dev, where Platt was fitted.": lambda: np.diff(
-                accuracies("dev")
-            ),
+            "that is on dev, where Platt was fitted.": lambda: np.diff(accuracies("dev")),
             "that is before minus after.": lambda: -np.diff(accuracies("test")),
-            "that is the accuracy afterwards. Subtract the accuracy before.": lambda: accuracies(
-                "test"
-            )[1],
+            "that is the accuracy afterwards, not its change.": lambda: accuracies("test")[1],
         },
         hint="Fit on big_dev, then compare accuracy on big_test with and without predict.",
         digits=3,

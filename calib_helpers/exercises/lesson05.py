@@ -1,6 +1,5 @@
 """Lesson 05: probabilities you act on."""
 
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,22 +10,26 @@ from calib_helpers.exercises.answers import decisions
 from calib_helpers.exercises.marking import Exercise, Goal, Problem, one_probability
 from calib_helpers.odds import sigmoid
 
-SPAM_RATE = 0.1
+SPAM_RATES = {"cars": 0.02, "chess": 0.1, "films": 0.8, "music": 0.95}
 
 
-@cache
 def posts(n_rows: int, rate: float, seed: int) -> pd.DataFrame:
     """Return simulated posts whose classes look the same at every rate: pure label shift."""
     rng = np.random.default_rng(seed)
     label = rng.permutation(np.arange(n_rows) < rate * n_rows).astype(int)
-    evidence = rng.normal(6 * label - 3, np.sqrt(6))  # this variance makes it the honest logit
+    evidence = rng.normal(3 * label - 1.5, np.sqrt(3))  # this variance makes it the honest logit
     honest = shift_base_rate(sigmoid(evidence), old=0.5, new=rate)
-    # The offset and the fall in the base rate pull the same way, so neither hides the other.
     return pd.DataFrame({"p": sigmoid(0.8 * evidence + 3.2), "label": label, "honest": honest})
 
 
+def this_week() -> pd.DataFrame:
+    """Return boards whose rates of spam are too far apart for one threshold to serve them all."""
+    boards = [posts(1250, rate, seed) for seed, rate in enumerate(SPAM_RATES.values(), 501)]
+    return pd.concat(boards, ignore_index=True).assign(board=np.repeat(list(SPAM_RATES), 1250))
+
+
 def judge_removals(answer: Any) -> list[Goal]:
-    new = posts(5000, SPAM_RATE, 501)
+    new = this_week()
     removed = decisions(answer, len(new), yes="remove", no="leave keep")
     cost, best = (
         decision_cost(new.label, p, false_yes=8, false_no=2) for p in (removed, new.honest)
@@ -62,7 +65,7 @@ EXERCISES = {
         hint="Add logit(0.02) - logit(0.5) to logit(0.9), then take the sigmoid.",
     ),
     "05.4": Problem(
-        data=lambda: (posts(600, 0.5, 500)[["p", "label"]], posts(5000, SPAM_RATE, 501)[["p"]]),
+        data=lambda: (posts(600, 0.5, 500)[["p", "label"]], this_week()[["board", "p"]]),
         judge=judge_removals,
     ),
 }

@@ -33,7 +33,7 @@ assert missed.p < 0.5 and false_facts.p.max() < missed.p
 #
 # - add an offset, and see answers cross 0.5;
 # - compare that with isotonic regression, which can take any rising shape;
-# - choose among no repair, temperature, Platt and isotonic, from evidence.
+# - choose a repair, or none, from evidence.
 #
 # **Time:** {time}. **Needs:** lessons 01 to 03.
 #
@@ -53,7 +53,7 @@ by_hand["new p"] = sigmoid(by_hand["z + 1"])
 by_hand.round(2)
 
 # %% [markdown]
-# Every probability rose, on both sides of 0.5. The 0.3 and the 0.4 crossed over, so those two noes became yeses. Unlike a temperature, **an offset changes answers**, for better or worse. What it keeps is the order: the question that scored highest still does.
+# Every probability rose, on both sides of 0.5. The 0.3 and the 0.4 crossed over, so those two noes became yeses. Unlike a temperature, **an offset changes answers**, for better or worse. What it keeps is the order: the question with the highest P(yes) still has it.
 #
 # ### Exercise 1
 #
@@ -127,7 +127,7 @@ assert np.allclose(walked, [0.5, -1], atol=0.1)
 #
 # ## The real model
 #
-# Fit on dev, judge on test. We pool all five kinds for now, and lessons 10 and 11 take them apart. First, guess: will $b$ be positive or negative?
+# Fit on dev, judge on test. We keep all five kinds together, and lessons 10 and 11 take them apart. First, guess: will $b$ be positive or negative?
 
 # %%
 temperature = TemperatureScaling().fit(dev.p, dev.label)
@@ -151,7 +151,7 @@ for label, name, marker in ((1, "yes", "o-"), (0, "no", "s-")):
     stages = [z, platt.slope_ * z, platt.slope_ * z + platt.intercept_]
     lines = ax.plot(stages, marker, color=COLORS[name], linewidth=1, markersize=5)
     lines[0].set_label(f"truly {name}")
-steps = ["as given", f"× the slope, {platt.slope_:.2f}", f"+ the offset, {platt.intercept_:.2f}"]
+steps = ["raw", f"× the slope, {platt.slope_:.2f}", f"+ the offset, {platt.intercept_:.2f}"]
 ax.set_xticks(range(3), steps)
 ax.set(xlim=(-0.1, 2.5), ylabel="Logit")
 ax.set_title("The slope spreads the logits, and the offset lifts some past 0")
@@ -163,7 +163,7 @@ lifted = thirty[(thirty.z < 0) & (platt.predict(thirty.p) > 0.5)]
 assert len(lifted) >= 8 and 0.5 < lifted.label.mean() < 1 and (thirty.z < 0).mean() > 0.8
 
 # %% [markdown]
-# Most of those that cross are true yeses, but not all. Here is the whole test.
+# Most of those that cross are true yeses, but not all. Here is the whole test, where *raw* means unrepaired.
 
 # %%
 repaired = {"raw": test.p, "temperature": temperature.predict(test.p)}
@@ -190,7 +190,7 @@ fig.suptitle("Only the offset brings flan-t5-base near the diagonal")
 plt.show()
 
 # %% [markdown]
-# Near it, and not quite on it: an ECE of {=scores.ECE["Platt"]:.3f} is still above the noise floor of {=scores["noise floor"]["Platt"]:.3f}. Two numbers have removed most of the fault, and some remains.
+# Platt's ECE of {=scores.ECE["Platt"]:.3f} is still above the noise floor of {=scores["noise floor"]["Platt"]:.3f}. Two numbers have removed most of the fault, and some remains.
 #
 # Changing answers is not free. Let us count who crossed.
 
@@ -211,25 +211,25 @@ assert trade.low > 0.02
 #
 # ## Any rising shape: isotonic regression
 #
-# Platt scaling assumes that the fault is a straight line in logits. **Isotonic regression** assumes only that a higher score never means a lower chance of yes, that is, that the repair is *monotonic*. Sort the questions by score, and start with each label as its own estimate. Wherever the estimates step *down*, pool those neighbours and give them their average. Repeat until nothing steps down.
+# Platt scaling assumes that the fault is a straight line in logits. **Isotonic regression** assumes only that a higher P(yes) never means a lower chance of yes. Sort the questions by P(yes), and start with each label as its own estimate. Wherever the estimates step *down*, merge those neighbours and give them their average. Repeat until nothing steps down.
 #
-# | Score | 0.1 | 0.2 | 0.3 | 0.4 | 0.5 | 0.6 |
+# | P(yes) | 0.1 | 0.2 | 0.3 | 0.4 | 0.5 | 0.6 |
 # |---|---|---|---|---|---|---|
 # | Label | 0 | **1** | **0** | 0 | 1 | 1 |
-# | Pool 1, 0 | 0 | **1/2** | **1/2** | **0** | 1 | 1 |
-# | Still steps down, so pool again | 0 | 1/3 | 1/3 | 1/3 | 1 | 1 |
+# | Merge 1, 0 | 0 | **1/2** | **1/2** | **0** | 1 | 1 |
+# | Still steps down, so merge again | 0 | 1/3 | 1/3 | 1/3 | 1 | 1 |
 
 # %%
 from calib_helpers import IsotonicScaling
 
-six_scores = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6]
-print(IsotonicScaling().fit(six_scores, [0, 1, 0, 0, 1, 1]).predict(six_scores).round(3))
+six_p = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6]
+print(IsotonicScaling().fit(six_p, [0, 1, 0, 0, 1, 1]).predict(six_p).round(3))
 
 isotonic = IsotonicScaling().fit(dev.p, dev.label)  # and one for the real model
 fitted = {"temperature": temperature, "Platt": platt, "isotonic": isotonic}
 
 # %% [markdown]
-# The result is a staircase. Only its ends differ from our table: six labels cannot prove a certainty, so with $n$ labels the package stays $1/(n + 2)$ away from 0 and 1. (A new score between two steps is put on a ramp from one to the other.) Here are all three repairs of the real model, drawn as what they do to a probability.
+# The result is a staircase. Only its ends differ from our table: six labels cannot prove a certainty, so with $n$ labels the package stays $1/(n + 2)$ away from 0 and 1. (A new P(yes) between two steps is put on a ramp from one to the other.) Here are all three repairs of the real model, drawn as what they do to a probability.
 
 # %% tags=["drawing"] alt="Calibrated against raw P(yes). Temperature passes through the centre; Platt is a smooth curve well above it; isotonic is a staircase that follows Platt."
 raw_p = np.linspace(0.005, 0.8, 400)
@@ -262,13 +262,11 @@ lead = own_and_new["log loss"].xs("Platt", level=1) - own_and_new["log loss"].xs
 assert 0 < lead["test"] < 0.7 * lead["dev"]
 
 # %% [markdown]
-# On dev, an ECE of 0.000, far below what luck allows even a perfect model. That should alarm you. Each step *is* the share of yeses among its own questions, so it cannot miss. It has memorised their luck along with their lesson, which is called **overfitting**. On test its perfect ECE is gone, and its lead over Platt in log loss shrinks from {=lead["dev"]:.3f} to {=lead["test"]:.3f}.
-#
-# The fewer the labels, the worse that gets. "Going further" measures how many each method needs.
+# On dev, an ECE of 0.000, far below what luck allows even a perfect model. That should alarm you. Each step *is* the share of yeses among its own questions, so it cannot miss. It has memorised their luck along with their lesson, which is called **overfitting**. On test its perfect ECE is gone, and its lead over Platt in log loss shrinks from {=lead["dev"]:.3f} to {=lead["test"]:.3f}. The fewer the labels, the worse that gets.
 #
 # ## Choosing from evidence
 #
-# We have four candidates, from simplest to freest: no repair, temperature, Platt, isotonic. If we tried them all on the test set and reported the winner, the winner's score would include its good luck. (We have just looked at test many times, to see how the methods behave. A real choice must not lean on those looks.) So we choose on dev, by **cross-validation**. Cut dev into five parts, or *folds*, keeping each scenario whole. Fit on four parts and apply the fit to the fifth, five times over. Every question then has a prediction from a fit that never saw it.
+# We have four candidates, from simplest to freest: raw, temperature, Platt, isotonic. If we tried them all on the test set and reported the winner, the winner's score would include its good luck. (We have just looked at test many times, to see how the methods behave. A real choice must not lean on those looks.) So we choose on dev, by **cross-validation**. Cut dev into five parts, or *folds*, keeping each scenario whole. Fit on four parts and apply the fit to the fifth, five times over. Every question then has a prediction from a fit that never saw it.
 
 # %%
 from sklearn.model_selection import GroupKFold
@@ -276,14 +274,16 @@ from sklearn.model_selection import GroupKFold
 
 def cross_validated(calibrator, data):
     p = np.empty(len(data))
+    # Five times over, `split` gives the row numbers of four folds, and those of the fifth.
     for fit_rows, held_rows in GroupKFold(5).split(data, groups=data.scenario):
-        fit_on = data.iloc[fit_rows]
-        p[held_rows] = calibrator().fit(fit_on.p, fit_on.label).predict(data.p.iloc[held_rows])
+        fit_on, held = data.iloc[fit_rows], data.iloc[held_rows]
+        fresh = calibrator()  # `calibrator` is a class, such as PlattScaling
+        p[held_rows] = fresh.fit(fit_on.p, fit_on.label).predict(held.p)
     return p
 
 
 # %% [markdown]
-# The lowest loss is often lowest by a hair, and by luck. So we use a cautious rule: start with no repair, and **move to a freer method only if it beats the one in hand, with a whole interval below 0.**
+# The lowest loss is often lowest by a hair, and by luck. So we use a cautious rule: start with raw, and **move to a freer method only if it beats the one in hand, with a whole interval below 0.**
 
 
 # %%
@@ -291,7 +291,7 @@ METHODS = {"temperature": TemperatureScaling, "Platt": PlattScaling, "isotonic":
 
 
 def choose(data):
-    best, best_p = "no repair", data.p
+    best, best_p = "raw", data.p
     for name, calibrator in METHODS.items():
         p = cross_validated(calibrator, data)
         change = paired_bootstrap(data.label, best_p, p, metric=log_loss, scenario=data.scenario)
@@ -314,15 +314,19 @@ with print_warnings():
 
 # %% tags=["claims"]
 assert list(choices.values()) == ["Platt", "temperature", "Platt"]
+forgone = paired_bootstrap(
+    test.label, repaired["Platt"], isotonic.predict(test.p), metric=log_loss, scenario=test.scenario
+)
+assert forgone.high < 0
 
 # %% [markdown]
-# The two models with an offset get Platt, and the staircase earns its freedom on neither. (We saw it slightly ahead on test for flan-t5-base, but dev gives no sign of that, and a choice must be made without peeking.) Notice that for smollm2-1.7b, a temperature was no help, and Platt was still worth trying.
+# The two models with an offset get Platt. Caution has a price: for flan-t5-base, the staircase's lead on test is more than luck, with an interval of {=-forgone.high:.3f} to {=-forgone.low:.3f}. Dev gave no sign of it, so the rule missed a small gain. For smollm2-1.7b a temperature was no help, and Platt was still worth trying.
 #
-# The warning comes from smollm2-360m, the model with almost no signal. For it, a huge temperature that turns everything into 0.5 is as good as anything. The rule picks the simplest repair that is not clearly beaten; it does not promise that the repaired model is any use.
+# The warning comes from smollm2-360m, the model with almost no signal. For it, a huge temperature that turns everything into 0.5 is as good as anything. The rule does not promise that the repaired model is any use.
 #
 # ### Exercise 2
 #
-# Now that dev has chosen Platt for smollm2-1.7b, judge it once on test. By how much does its *accuracy* change? Give after minus before, to three decimals.
+# Now that dev has chosen Platt for smollm2-1.7b, judge it once on test. By how much does its *accuracy* change? Give after minus before, to three decimals. Could it be luck?
 
 # %% tags=["exercise"]
 big_dev, big_test = load_yes_no("smollm2-1.7b", "dev"), load_yes_no("smollm2-1.7b", "test")
@@ -332,7 +336,14 @@ check("04.3", my_gain)
 
 # %% tags=["solution"]
 after = PlattScaling().fit(big_dev.p, big_dev.label).predict(big_test.p)
+# It could be luck: paired_bootstrap's interval for this change reaches well below 0.
 my_gain = accuracy(big_test.label, after) - accuracy(big_test.label, big_test.p)
+
+# %% tags=["claims"]
+small_gain = paired_bootstrap(
+    big_test.label, big_test.p, after, metric=accuracy, scenario=big_test.scenario
+)
+assert small_gain.low < -small_gain.estimate < 0
 
 # %% tags=["slip"]
 after = PlattScaling().fit(big_dev.p, big_dev.label).predict(big_dev.p)
@@ -341,14 +352,14 @@ my_gain = accuracy(big_dev.label, after) - accuracy(big_dev.label, big_dev.p)
 # %% [markdown]
 # ## Problem: a repair service
 #
-# You run a service that repairs other people's probabilities, with nobody watching. Each customer sends a table `labelled` and the probabilities `new_p` that they want repaired. Some have a hundred labels and some have thousands, and their faults differ. Here are two **simulated** customers to practise on.
+# You run a service that repairs other people's probabilities, with nobody watching. Each customer sends a table `labelled` and the probabilities `new_p` that they want repaired. Some have a hundred labels and some have thousands, and a customer of any size may have any fault. Here are two **simulated** customers to practise on.
 
 # %%
 small_customer, large_customer = problem_data("04.4")
 print(len(small_customer), "and", len(large_customer), "rows of", list(small_customer))
 
 # %% [markdown]
-# **Write a function that returns the repaired `new_p`, and serves both kinds of customer well.** The check calls it for five others, and marks its log loss on labels that it never sees.
+# **Write a function that returns the repaired `new_p`, and serves every customer well.** The check calls it for eight others, and marks its log loss on labels that it never sees.
 
 
 # %% tags=["problem"]
@@ -395,13 +406,27 @@ assert EXERCISES["04.4"].mark(cautious_repair).startswith("Right")
 # %% [markdown] tags=["reasoning"]
 # No one method will do. The small customer has an offset, which a temperature cannot move, and too few labels for a staircase. The large customer's fault is bent, so Platt's straight line leaves much of it behind, and there are labels enough for isotonic regression to follow the bend.
 #
-# So let cross-validation choose for each customer, and then refit the winner on all their labels. Scoring the methods on the rows that they were fitted to would pick the staircase every time. The cautious `choose` passes too, and is the better rule if some customers need no repair. So does a rule of thumb: Platt below a thousand labels, and isotonic above.
+# So let cross-validation choose for each customer, and then refit the winner on all their labels. Scoring the methods on the rows that they were fitted to would pick the staircase every time. The cautious `choose` passes too. Counting the labels does not: where the fault is straight, Platt beats the staircase even with a thousand.
 
 
 # %% tags=["alternative"]
 def my_repair(labelled, new_p):
-    calibrator = PlattScaling() if len(labelled) < 1000 else IsotonicScaling()
+    staircase, line = (cross_validated(c, labelled) for c in (IsotonicScaling, PlattScaling))
+    is_bent = log_loss(labelled.label, staircase) < log_loss(labelled.label, line) - 0.01
+    calibrator = IsotonicScaling() if is_bent else PlattScaling(smoothing=True)
     return list(calibrator.fit(labelled.p, labelled.label).predict(new_p))
+
+
+# %% tags=["slip"]
+def my_repair(labelled, new_p):
+    calibrator = IsotonicScaling if len(labelled) >= 500 else PlattScaling
+    return calibrator().fit(labelled.p, labelled.label).predict(new_p)
+
+
+# %% tags=["slip"]
+def my_repair(labelled, new_p):
+    fits = [c().fit(labelled.p, labelled.label) for c in (PlattScaling, IsotonicScaling)]
+    return np.mean([fit.predict(new_p) for fit in fits], axis=0)
 
 
 # %% tags=["slip"]
@@ -436,7 +461,7 @@ def my_repair(labelled, new_p):
 #
 # | Method | Fits | Mends | Can change answers | Labels it needs |
 # |---|---|---|---|---|
-# | no repair | nothing | nothing | no | none |
+# | raw | nothing | nothing | no | none |
 # | temperature | $T$ | over- or underconfidence | no | a few hundred |
 # | Platt | $a$ and $b$ | those, and an offset | yes | a few hundred |
 # | isotonic | a staircase | any fault that keeps the order | yes | five hundred or more |
@@ -465,7 +490,7 @@ def my_repair(labelled, new_p):
 #
 # <details><summary>Answer</summary>
 #
-# **(c).** Both see only the score, and both keep scores in order. (The staircase could at most tie them, and Platt with a negative slope would reverse *every* pair.) To treat these two differently, a repair has to know what kind of question it is looking at.
+# **(c).** Both see only P(yes), and both keep it in order. (The staircase could at most tie them, and Platt with a negative slope would reverse *every* pair.) To treat these two differently, a repair has to know what kind of question it is looking at.
 #
 # </details>
 #
@@ -506,7 +531,7 @@ assert learning["Platt"][1] < learning["isotonic"][2]
 #
 # ### The same in scikit-learn
 #
-# At work you are likely to meet these methods as scikit-learn's `CalibratedClassifierCV`. It repairs a *classifier*, where we have only a column of logits. So we write a classifier that hands back whatever logits it is given.
+# At work you are likely to meet these methods as scikit-learn's `CalibratedClassifierCV`. It repairs a *classifier*, where we have only a column of logits. So we write a classifier whose `decision_function` hands back whatever logits it is given. (Given only probabilities, scikit-learn would fit Platt's line to those, where 0.99 and 0.999 are nearly the same number.)
 
 # %%
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -549,7 +574,9 @@ for method, fit in dict(temperature=temperature, sigmoid=smooth_platt, isotonic=
 # %% [markdown]
 # The same probabilities, question by question, except that scikit-learn's staircase may end at exactly 0 and 1. Log loss is merciless to a certainty that turns out wrong, which is why that small gap shows in the score.
 #
-# Its `calibration_curve` gives the points of a reliability diagram, and our `reliability_curve` gives those with their counts and intervals.
+# (Our own calibrators take logits too, if you say so: `PlattScaling(scale="logit")`.)
+#
+# scikit-learn's `calibration_curve` gives the points of a reliability diagram, and our `reliability_curve` gives those with their counts and intervals.
 
 # %%
 from calib_helpers import reliability_curve
@@ -578,21 +605,6 @@ print(f"0.8 becomes {smoothed.predict(0.8):.3f}, and 6/7 is {6 / 7:.3f}")
 
 # %% [markdown]
 # Five yeses out of five earn 6/7, not 1. With hundreds of labels, smoothing changes almost nothing. The package leaves it off unless you ask, or unless the data are separable, when it warns you and smooths.
-#
-# ### Fit on logits, not on probabilities
-#
-# Some tools compute $\text{sigmoid}(a p + b)$, with the probability where we have the logit; scikit-learn's `"sigmoid"` does so for a classifier that offers only probabilities, which is why we gave ours a `decision_function`. Here is the cost, on a made-up model that is perfectly calibrated at 0.9, 0.99 and 0.999. Our calibrators take the logit of what you give them, unless you declare with `scale="logit"` that it is a logit already. To imitate those tools we tell that lie on purpose, so that the probabilities are used as they are.
-
-# %%
-high_p = np.repeat([0.9, 0.99, 0.999], 1000)
-high_labels = np.concatenate([np.arange(1000) < n_yes for n_yes in (900, 990, 999)])
-ours = PlattScaling(smoothing=True).fit(high_p, high_labels)
-theirs = PlattScaling(smoothing=True, scale="logit").fit(high_p, high_labels)  # the lie
-for formula, top in {"a z + b": ours.predict(0.999), "a p + b": theirs.predict(0.999)}.items():
-    print(f"with {formula}, 0.999 becomes {top:.4f}: one error in {1 / (1 - top):.0f}")
-
-# %% [markdown]
-# As probabilities, 0.99 and 0.999 are nearly the same number, so the fit cannot keep them apart, and it damages a model that was fine.
 #
 # ### Where the staircase wins
 #

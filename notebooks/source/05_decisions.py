@@ -95,12 +95,12 @@ assert (
 # Two **simulated** models know exactly the same things, but one has an offset of −2. We try every threshold on both.
 
 # %%
-simulated = {"calibrated": simulate_yes_no(20_000)}
-simulated["with an offset"] = simulate_yes_no(20_000, shift=-2)
+honest = simulate_yes_no(20_000)
+simulated = {"calibrated": honest.p, "with an offset": sigmoid(honest.z - 2)}
 thresholds = np.linspace(0, 0.6, 61)
 bills = {}
-for name, model in simulated.items():
-    bills[name] = [bill(model.label, model.p > threshold) for threshold in thresholds]
+for name, p in simulated.items():
+    bills[name] = [bill(honest.label, p > threshold) for threshold in thresholds]
 
 # %% tags=["drawing"] alt="Cost against threshold for two simulated models. The calibrated one is cheapest at the formula's 0.2; the one with an offset reaches the same low cost, but at a threshold near 0.03."
 plot_curves(thresholds, bills, xlabel="Threshold", ylabel="Cost per question, in dollars")
@@ -162,63 +162,45 @@ assert saving.high < 0
 #
 # ### Try it: when is the raw model good enough?
 #
-# The curves show the real bill at every threshold, and the dots mark where the formula puts you. Bills are drawn as a share of what you would pay with no model, by always giving the cheaper answer. Change the price of a false no. **Does Platt's dot stay near the bottom of its curve? Is there any price at which the raw model's does?**
+# The curves show the real bill at every threshold, and the dots mark where the formula puts you. Change the price of a false no. **Does Platt's dot stay near the bottom of its curve? Does the raw model's beat always saying yes?**
 
-# %% tags=["drawing"] alt="Cost against threshold for raw and Platt-scaled probabilities. Platt's dot is near the bottom of its curve, and the raw model's is above the line for using no model."
+# %% tags=["drawing"] alt="Cost against threshold for raw and Platt-scaled probabilities. Platt's dot is near the bottom of its curve, and the raw model's is above the line for always saying yes."
 candidates, is_yes = np.linspace(0, 1, 101), test.label.to_numpy() == 1
 
 
-def share_of_bill(p, cuts, false_no):
+def bills_at(p, cuts, false_no):
     says_yes = np.asarray(p) > np.reshape(cuts, (-1, 1))  # a row for each threshold
-    costs = np.mean((says_yes & ~is_yes) + false_no * (~says_yes & is_yes), axis=1)
-    return costs / min(np.mean(~is_yes), false_no * np.mean(is_yes))
+    return np.mean((says_yes & ~is_yes) + false_no * (~says_yes & is_yes), axis=1)
 
 
 def draw_costs(ax, false_no):
-    chosen = cost_threshold(false_yes=1, false_no=false_no)
-    ax.axhline(1, color=COLORS["reference"], linestyle="--", linewidth=1, label="no model")
+    chosen, no_model = cost_threshold(false_yes=1, false_no=false_no), np.mean(~is_yes)
+    ax.axhline(no_model, color=COLORS["reference"], linestyle="--", linewidth=1, label="always yes")
     for version in ("raw", "Platt"):
-        *curve, dot = share_of_bill(versions[version], [*candidates, chosen], false_no)
+        *curve, dot = bills_at(versions[version], [*candidates, chosen], false_no)
         ax.plot(candidates, curve, color=COLORS[version], label=f"{version}: {dot:.2f}")
-        ax.plot(chosen, dot, "o", color=COLORS[version], markersize=10)
-    ax.legend(loc="lower center", ncols=3)
+        ax.plot(chosen, dot, "o", color=COLORS[version], markersize=8)
+    ax.legend(loc="upper left")
     ax.set_title(f"A false no costs {false_no:g}, so the threshold is {chosen:.2f}")
-    ax.set(xlabel="Threshold", ylabel="Share of no model's bill (log scale)")
-    ax.set(xlim=(-0.02, 1.02), yscale="log", ylim=(0.33, 11))
-    ax.set_yticks([0.5, 1, 2, 5, 10], ["0.5", "1", "2", "5", "10"])
-    ax.minorticks_off()
+    ax.set(xlabel="Threshold", ylabel="Cost per question, in dollars")
+    ax.set(xlim=(-0.02, 1.02), ylim=(0, 2.1))
 
 
-prices = [0.1, 0.25, 0.5, 1, 2, 4, 6, 9]
+prices = [1, 1.5, 2, 3, 4]
 explore(draw_costs, false_no=slider(prices, start=4, label="Price of a false no"))
 
 # %% tags=["claims"]
 dots = pd.DataFrame(
-    {key: {c: share_of_bill(q, 1 / (1 + c), c)[0] for c in prices} for key, q in versions.items()}
+    {key: {c: bills_at(q, 1 / (1 + c), c)[0] for c in [*prices, 9]} for key, q in versions.items()}
 )
-bottoms = pd.Series({c: share_of_bill(versions["Platt"], candidates, c).min() for c in prices})
-above_bottom = dots.Platt - bottoms
-at_nine = paired_bootstrap(
-    test.label,
-    versions["Platt"],
-    test.p,
-    metric=lambda y, p: decision_cost(y, p, false_yes=1, false_no=9),
-    scenario=test.scenario,
-)
-from calib_helpers import reliability_curve
-
-low_end = reliability_curve(test.label, versions["Platt"], n_bins=10)
-assert low_end.high[1] < low_end.mean_prob[1], "Platt overstates between 0.1 and 0.2"
-assert bottoms[0.1] > 0.95 and abs(dots.raw[0.1] - 1) < 0.01
-assert above_bottom.loc[:4].max() < 0.1 and dots.raw[2] > 1.2 and dots.raw[9] < dots.Platt[9]
-assert at_nine.high < 0
+above_bottom = [dots.Platt[c] - bills_at(versions["Platt"], candidates, c).min() for c in prices]
+assert max(above_bottom) < 0.05 and dots.raw[9] < dots.Platt[9]
+assert dots.raw[1] < np.mean(~is_yes) < dots.raw[prices[1:]].min()
 
 # %% [markdown]
 # <details><summary>What you should find</summary>
 #
-# Up to a price of 4, Platt's dot stays within {=above_bottom.loc[:4].max():.2f} of the bottom. The raw model pays dearly in the middle: when a false no costs 2, its share is {=dots.raw[2]:.2f} against Platt's {=dots.Platt[2]:.2f}.
-#
-# At the extremes it gets away with it. When a false no costs next to nothing, no threshold does much better than always saying no. And at a price of 9, the raw model is even cheaper than Platt, by {=-at_nine.high:.2f} to {=-at_nine.low:.2f} dollars a question (a 95% interval, though we picked this price by looking). The threshold is then 0.1, and Platt's low probabilities are still too high, as its diagram in lesson 04 showed. What miscalibration costs depends on the decision, so check calibration near the threshold that you will use.
+# Platt's dot stays within {=max(above_bottom):.2f} dollars of the bottom. The raw model beats always saying yes only when both mistakes cost the same. Platt does not win at every price, though: beyond the slider, at 9, it costs {=dots.Platt[9]:.2f} against raw's {=dots.raw[9]:.2f}. The next section finds the fault that it has left.
 #
 # </details>
 #
@@ -235,27 +217,24 @@ from calib_helpers import abstention_band
 
 WITH_A_PERSON = {"false_yes": 10, "false_no": 10, "abstain": 2}
 low, high = abstention_band(**WITH_A_PERSON)  # 0.2 and 0.8
-
-
-def outcome(p):
-    kept = (p <= low) | (p > high)
-    return {
-        "share kept": kept.mean(),
-        "sure when kept": np.maximum(p, 1 - p)[kept].mean(),
-        "right when kept": ((p > 0.5) == test.label)[kept].mean(),
-        "cost": decision_cost(test.label, p, **WITH_A_PERSON),
-    }
-
-
-outcomes = pd.DataFrame({"raw": outcome(test.p), "Platt": outcome(versions["Platt"])}).T
-outcomes.round(2)
+for name in ("raw", "Platt"):
+    p = versions[name]
+    noes, yeses = p <= low, p > high
+    print(f"{name} costs {decision_cost(test.label, p, **WITH_A_PERSON):.2f}, and keeps")
+    sure, right = 1 - p[noes].mean(), 1 - test.label[noes].mean()
+    print(f"  {noes.sum()} noes: {sure:.0%} sure, {right:.0%} right")
+    if yeses.any():
+        sure, right = p[yeses].mean(), test.label[yeses].mean()
+        print(f"  {yeses.sum()} yeses: {sure:.0%} sure, {right:.0%} right")
 
 # %% tags=["claims"]
-assert np.allclose([low, high], [0.2, 0.8])
-shortfall = outcomes["sure when kept"] - outcomes["right when kept"]
-assert shortfall["raw"] > 0.08 and shortfall["Platt"] < 0.02
-assert abs(outcomes.cost["raw"] - 2) < 0.15
-assert outcomes["share kept"]["Platt"] < outcomes["share kept"]["raw"]
+assert np.allclose([low, high], [0.2, 0.8]) and test.p.max() < high
+assert (test.label - test.p)[test.p <= low].mean() > 0.08
+assert abs(decision_cost(test.label, test.p, **WITH_A_PERSON) - 2) < 0.15
+too_high = versions["Platt"] - test.label
+for side in (versions["Platt"] <= low, versions["Platt"] > high):
+    assert too_high[side].mean() > 2 * too_high[side].sem()
+assert 0.75 < test.label[versions["Platt"] > high].mean() < 0.8
 person_change = paired_bootstrap(
     test.label,
     test.p,
@@ -266,7 +245,7 @@ person_change = paired_bootstrap(
 assert person_change.high < 0
 
 # %% [markdown]
-# The raw model breaks it. On the questions it keeps, it is {=outcomes["sure when kept"]["raw"]:.0%} sure and {=outcomes["right when kept"]["raw"]:.0%} right, so it costs about as much as the 2 dollars of sending *everything* to a person. The calibrated model answers fewer questions and is about as good as its word. A paired bootstrap puts its saving over the raw model between {=-person_change.high:.2f} and {=-person_change.low:.2f} dollars a question.
+# The raw model, which is never that sure of a yes, breaks it, and costs about as much as sending *everything* to a person. Platt is cheaper, by {=-person_change.high:.2f} to {=-person_change.low:.2f} dollars a question (a 95% interval). But it owes that to its noes, which are better than their word. Its yeses are worse than theirs, and save nothing over the person. This is the fault that lesson 04 left, and one average over both sides would hide it. **Check calibration where you will act on it.**
 #
 # ### Exercise 1
 #
@@ -307,9 +286,11 @@ print(f"mean P(yes), Platt:  {versions['Platt'][backlog].mean():.2f}")
 # %% tags=["claims"]
 assert abs(versions["Platt"][backlog].mean() - test.label[backlog].mean()) < 0.03
 assert test.p[backlog].mean() < 0.6 * test.label[backlog].mean()
+upper = backlog & (versions["Platt"] > low)
+assert too_high[upper].mean() < -0.04
 
 # %% [markdown]
-# Once more, it works only after calibration, and only while each score means what it meant then. That holds for a backlog picked out of the usual traffic by its scores. It fails when the traffic itself changes.
+# Once more, it works only after calibration. Platt's near match is partly two errors cancelling: we just saw that its lowest probabilities run high, and the rest of the backlog averages {=versions["Platt"][upper].mean():.2f} where {=test.label[upper].mean():.2f} are yes. A total forgives such errors, until the mix of questions changes.
 #
 # ## When yeses become rare
 #
@@ -325,11 +306,11 @@ plt.show()
 # %% [markdown]
 # The model is the same, and each question scores what it did, but the calibration is gone. **Calibration belongs to a model and to the mix of questions it meets, together.**
 #
-# Here only the share of yeses moved: the yeses still look like the old yeses, and the noes like the old noes. That is called **label shift**, or *prior shift*, and it can be undone without refitting. Think of the questions that scored 0.5: there used to be one yes among them for each no. We dropped five yeses in six, so now there is one for every six noes. The same happened at every score. All the odds were divided by 6, and dividing the odds is subtracting from the logit. So the cure is one more offset, which the two base rates give us:
+# Here only the share of yeses moved: the yeses still look like the old yeses, and the noes like the old noes. The field calls that *label shift*, and it can be undone without refitting. Think of the questions that scored 0.5: there used to be one yes among them for each no. We dropped five yeses in six, so now there is one for every six noes. The same happened at every score. All the odds were divided by 6, and dividing the odds is subtracting from the logit. So the cure is one more offset, which the two base rates give us:
 #
 # $$z_\text{new} = z + \text{logit}(\text{new rate}) - \text{logit}(\text{old rate})$$
 #
-# We call that **shifting** to the new rate. For now we know that rate, because we made the batch.
+# Adding that offset is what we will mean by a **shift**. For now we know that rate, because we made the batch.
 
 # %%
 from calib_helpers import shift_base_rate
@@ -377,29 +358,36 @@ my_chance = shift_base_rate(0.9, old=0.02, new=0.5)
 #
 # Next week nobody will tell you the new rate. We seem to be going in a circle: the shift needs the rate, and averaging gives the rate only after the shift.
 #
-# Try it by hand. A model, calibrated when half the labels were yes, says either 0.8 or 0.2. It gives the 0.8 to 80% of the yeses and to 20% of the noes. This week it gave 0.8 to 320 questions in 1,000. The mean P(yes) is 0.392, but that cannot be the rate, for it would produce 435 such scores. The rate that produces 320 is 0.2: 160 from the 200 yeses, and 160 from the 800 noes. The scores alone gave it away.
+# Yet the scores alone can give the rate away. Take a model, calibrated when half the labels were yes, that says only 0.9 or 0.1. It gives its high score to nine yeses in ten, and to one no in ten. This week, 300 of 1,000 scores are high. Which rate would do that?
 #
-# For any other scores, just go round the circle. Start from the old rate, shift to it, average, and take that average as the next estimate. This is *expectation-maximisation*, or **EM**.
+# | Yeses in 1,000 | High scores from yeses | From noes | In all |
+# |--:|--:|--:|--:|
+# | 500 | 450 | 50 | 500 |
+# | 400 | 360 | 60 | 420 |
+# | **250** | 225 | 75 | **300** |
+#
+# So the rate is 0.25. To find it without a table, go round the circle. Start from the old rate, shift to it, average, and take that average as the next estimate. This is *expectation-maximisation*, or **EM**.
 
 
 # %%
-def estimate_rate(p, old):
+def estimate_rate(p, old, rounds=100):
     rate = old
-    for _ in range(100):
+    for _ in range(rounds):
         rate = sigmoid(logit(p) + logit(rate) - logit(old)).mean()
     return rate
 
 
-print(f"by hand:    {estimate_rate([0.8] * 320 + [0.2] * 680, old=0.5):.3f}")
+two_scores = [0.9] * 300 + [0.1] * 700
+for rounds in (1, 2, 3, 4, 100):
+    print(f"after round {rounds}: {estimate_rate(two_scores, 0.5, rounds):.3f}")
 print(f"rare batch: {estimate_rate(stale, old=old_rate):.3f}, and the truth is {new_rate:.3f}")
 
 # %% tags=["claims"]
-assert abs(estimate_rate([0.8] * 320 + [0.2] * 680, old=0.5) - 0.2) < 1e-6
-assert round(1000 * (0.392 * 0.8 + 0.608 * 0.2)) == 435
+assert abs(estimate_rate(two_scores, old=0.5) - 0.25) < 1e-6
 assert abs(estimate_rate(stale, old=old_rate) - new_rate) < 0.03
 
 # %% [markdown]
-# The plain average said {=stale.mean():.2f}. Five lines came within {=abs(estimate_rate(stale, old=old_rate) - new_rate):.2f} of the truth, and saw no label.
+# Round 1 is the plain average, which is too high, and each round closes in on our 0.25. On the rare batch, EM came within {=abs(estimate_rate(stale, old=old_rate) - new_rate):.2f} of the truth, and saw no label.
 #
 # Now suppose that the desk's next batch is all arithmetic and dates, with about as many yeses as ever. Before you run the cell, guess what the estimate will be.
 
@@ -416,15 +404,15 @@ assert estimate_rate(rare.p, old=old_rate) < 0.005
 # Wildly wrong. These questions score a little higher than most, whatever their answer: their mean P(yes) is {=platt.predict(hard.p).mean():.2f}. The method has only one explanation for higher scores, which is more yeses. And since the scores here carry so little signal, it takes a great many yeses to explain a small rise.
 
 # %% [markdown]
-# So the estimate needs two things. **Nothing but the base rate may have moved**. A few dozen fresh labels cannot prove that, but they will expose an estimate as wrong as this one. And **the probabilities must have been calibrated at the old rate**: given the raw scores of our rare batch, it returns {=estimate_rate(rare.p, old=old_rate):.2f}. Even then it is a noisy estimate, the more so on a small batch or with a weak model.
+# So the estimate needs two things. **Nothing but the base rate may have moved**. A few dozen fresh labels cannot prove that, but they will expose an estimate as wrong as this one. And **the probabilities must have been calibrated at the old rate**: given the raw scores of our rare batch, it returns {=estimate_rate(rare.p, old=old_rate):.2f}. Even then it is noisy.
 #
 # ## Problem: the spam filter
 #
-# A forum scores its posts for spam with a **simulated** model that you have not met. Someone labelled 300 spam posts and 300 good ones, picked at random from each sort. Those are in `labelled`, and `this_week` has the scores of 5,000 new posts. Spam looks as it always did, and so do good posts, but nobody knows how much spam there is.
+# A forum scores its posts for spam with a **simulated** model that you have not met. Someone labelled 300 spam posts and 300 good ones, picked at random from each sort. Those are in `labelled`, and `this_week` has the scores of 5,000 new posts, and the `board` that each is on. Spam and good posts look as they always did, on every board. But spammers come and go, and nobody knows how much spam each board has.
 
 # %%
 labelled, this_week = problem_data("05.4")
-labelled.head(3).round(4)
+this_week.groupby("board").p.agg(posts="size", mean_p="mean").round(2)
 
 # %% [markdown]
 # Removing a good post costs 8 dollars, and leaving a spam post up costs 2. **Decide which of this week's posts to remove: True to remove, and False to leave, for each row in order.** The check has the labels, and adds up your bill.
@@ -436,61 +424,78 @@ check("05.4", my_removals)
 
 # %% [markdown] tags=["hints"]
 # 1. The costs give you a threshold, but only for probabilities that are calibrated on this week's posts. What stands between `this_week.p` and those?
-# 2. Two things do. The model has a fault of its own, which `labelled` can mend. And `labelled` is half spam, which this week need not be.
-# 3. In order: fit Platt scaling, `estimate_rate` on its predictions, `shift_base_rate`, and compare with `cost_threshold`.
+# 2. Two things do. The model has a fault of its own, which `labelled` can mend. And `labelled` is half spam, which no board need be.
+# 3. Fit Platt scaling once. Then, for each board, `estimate_rate` on its predictions and `shift_base_rate`. Last, compare with `cost_threshold`.
 
 # %% tags=["solution"]
 as_if_balanced = PlattScaling().fit(labelled.p, labelled.label).predict(this_week.p)
 labelled_rate = labelled.label.mean()
-spam_rate = estimate_rate(as_if_balanced, old=labelled_rate)
-p_spam = shift_base_rate(as_if_balanced, old=labelled_rate, new=spam_rate)
+p_spam, spam_rates = as_if_balanced.copy(), {}
+for board in this_week.board.unique():
+    own = this_week.board == board
+    spam_rates[board] = estimate_rate(as_if_balanced[own], old=labelled_rate)
+    p_spam[own] = shift_base_rate(as_if_balanced[own], old=labelled_rate, new=spam_rates[board])
 my_removals = p_spam > cost_threshold(false_yes=8, false_no=2)
 
 # %% tags=["claims"]
 from calib_helpers.exercises import EXERCISES
 
-bills_of = [EXERCISES["05.4"].judge(as_if_balanced > cut)[0].value for cut in (0.8, 1)]
-assert bills_of[0] > bills_of[1]
+spam_bill = EXERCISES["05.4"].judge(my_removals)[0].value
+cuts = this_week.p.quantile(np.linspace(0, 1, 41))
+one_cut = min(EXERCISES["05.4"].judge(this_week.p > cut)[0].value for cut in cuts)
+assert one_cut > 2 * spam_bill
 
 # %% [markdown] tags=["reasoning"]
-# The order matters. Calibrate first, because the estimate of the rate believes whatever it is given. Platt scaling learns from a sample that is half spam, so its probabilities average {=as_if_balanced.mean():.2f} this week, where EM puts the rate at {=spam_rate:.2f}. After the shift they can be taken at their word, and the costs say to remove a post above 8 / (8 + 2) = 0.8.
+# The order matters. Calibrate first, because the estimate of the rate believes whatever it is given. Platt scaling learns from a sample that is half spam, but EM puts the rate at {=spam_rates["cars"]:.2f} on cars and {=spam_rates["music"]:.2f} on music. So the same score means quite different things on the two. After each board's own shift, the probabilities can be taken at their word, and the costs say to remove a post above 8 / (8 + 2) = 0.8.
 #
-# That removes {=my_removals.sum():} posts. Without the shift we would remove {=(as_if_balanced > 0.8).sum():}, and pay more than if we had left them all alone.
+# That costs {=spam_bill:.2f} dollars a post. One threshold on the scores of all four boards costs about {=one_cut:.2f} at best.
 
 # %% tags=["alternative"]
 good_mean, spam_mean = labelled.groupby("label").p.mean()
-share = (this_week.p.mean() - good_mean) / (spam_mean - good_mean)
+share = (this_week.groupby("board").p.transform("mean") - good_mean) / (spam_mean - good_mean)
 fit = PlattScaling(smoothing=True).fit(labelled.p, labelled.label)
-my_removals = np.where(
-    logit(fit.predict(this_week.p)) + logit(share) > np.log(4), "remove", "leave"
-)
+z_spam = logit(fit.predict(this_week.p)) + logit(share.clip(0, 1))
+my_removals = np.where(z_spam > np.log(4), "remove", "leave")
 
 # %% tags=["slip"]
 my_removals = PlattScaling().fit(labelled.p, labelled.label).predict(this_week.p) > 0.8
 
 # %% tags=["slip"]
+my_removals = PlattScaling().fit(labelled.p, labelled.label).predict(this_week.p) > 0.95
+
+# %% tags=["slip"]
 balanced = PlattScaling().fit(labelled.p, labelled.label).predict(this_week.p)
-my_removals = shift_base_rate(balanced, old=0.5, new=balanced.mean()) > 0.8
+my_removals = shift_base_rate(balanced, old=0.5, new=0.1) > 0.8  # a guessed rate
+
+# %% tags=["slip"]
+balanced = PlattScaling().fit(labelled.p, labelled.label).predict(this_week.p)
+my_removals = shift_base_rate(balanced, old=0.5, new=estimate_rate(balanced, old=0.5)) > 0.8
+
+# %% tags=["slip"]
+balanced = pd.Series(PlattScaling().fit(labelled.p, labelled.label).predict(this_week.p))
+plain_mean = balanced.groupby(this_week.board).transform("mean")
+my_removals = sigmoid(logit(balanced) + logit(plain_mean)) > 0.8
+
+# %% tags=["slip"]
+uncalibrated_rate = this_week.groupby("board").p.transform(estimate_rate, old=0.5)
+my_removals = sigmoid(logit(this_week.p) + logit(uncalibrated_rate)) > 0.8
+
+# %% tags=["slip"]
+balanced = pd.Series(PlattScaling().fit(labelled.p, labelled.label).predict(this_week.p))
+own_rate = balanced.groupby(this_week.board).transform(estimate_rate, old=0.5)
+my_removals = sigmoid(logit(balanced) + logit(own_rate)) > 0.2  # the costs swapped
+
+# %% tags=["slip"]
+my_removals = this_week.board.isin(["films", "music"])
 
 # %% tags=["slip"]
 my_removals = [False] * len(this_week)
 
 # %% tags=["slip"]
-uncalibrated_rate = estimate_rate(this_week.p, old=0.5)
-my_removals = shift_base_rate(this_week.p, old=0.5, new=uncalibrated_rate) > 0.8
-
-# %% tags=["slip"]
 my_removals = this_week.p > 0.8
 
 # %% tags=["slip"]
-my_removals = this_week.p > 0.9
-
-# %% tags=["slip"]
-my_removals = this_week.p > 0.99
-
-# %% tags=["slip"]
-balanced = PlattScaling().fit(labelled.p, labelled.label).predict(this_week.p)
-my_removals = shift_base_rate(balanced, old=0.5, new=estimate_rate(balanced, old=0.5)) > 0.2
+my_removals = this_week.p > 0.999
 
 # %% [markdown]
 # ## Summary
