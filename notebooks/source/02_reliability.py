@@ -376,7 +376,7 @@ lucky_signal = [
 assert parts.signal["smollm2-360m"] < np.quantile(lucky_signal, 0.95)
 
 # %% [markdown]
-# A surprise: flan-t5-base has as much signal as smollm2-1.7b, and throws it all away by misstating it. Lesson 04 wins most of it back. But the {=parts.signal["smollm2-360m"]:.3f} of smollm2-360m could be luck: with the labels shuffled, it scores above {=np.quantile(lucky_signal, 0.95):.3f} one time in twenty. **Repairing a probability removes miscalibration. It cannot add signal.**
+# A surprise: flan-t5-base has as much signal as smollm2-1.7b, and throws it all away by misstating it. Lesson 04 wins most of it back. But the {=parts.signal["smollm2-360m"]:.3f} of smollm2-360m could be luck: its noise floor, found by shuffling the labels, is {=np.quantile(lucky_signal, 0.95):.3f}. **Repairing a probability removes miscalibration. It cannot add signal.**
 #
 # ## Problem: the shortlist
 #

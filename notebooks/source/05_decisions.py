@@ -310,7 +310,7 @@ plt.show()
 #
 # $$z_\text{new} = z + \text{logit}(\text{new rate}) - \text{logit}(\text{old rate})$$
 #
-# Adding that offset is what we will mean by a **shift**. For now we know that rate, because we made the batch.
+# Adding that offset is what we will mean by a **shift**. For now we know the new rate, because we made the batch.
 
 # %%
 from calib_helpers import shift_base_rate
