@@ -183,7 +183,7 @@ def plot_lean(table: pd.DataFrame, *, title: str | None = None, ax: Axes | None 
         ax.plot(table[name], rows + nudge, marker, color=color, label=f"truly {truth}")
     ax.set_yticks(rows, [str(kind) for kind in table.index], parse_math=False)
     ax.set(xlim=(0, 1), ylim=(len(table) - 0.5, -1.1), xlabel="Mean P(yes)")
-    ax.legend(loc="upper center", ncols=2, handletextpad=0, borderaxespad=0)
+    ax.legend(loc="upper center", ncols=2, handletextpad=0, borderaxespad=0, frameon=True)
     return _titled(ax, title)
 
 

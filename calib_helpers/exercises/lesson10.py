@@ -19,17 +19,17 @@ N_UNSEEN = 8
 
 @cache
 def simulate_kind(condition: str, case: int) -> tuple[Integers, Floats]:
-    """Return 1,000 labels and P(yes). Odd and even cases err in opposite directions."""
+    """Return 2,000 labels and P(yes). Temperatures and offsets overlap in lean and in ECE."""
     rng = np.random.default_rng([CONDITIONS.index(condition), case])
-    centre, spread = (-1.5, 1.2, -0.8, 0)[case // 2 % 4], rng.uniform(1.2, 2.4)
-    true_z, sign = rng.normal(centre, spread, 1000), (1, -1)[case % 2]
+    centre, spread = (-1.8, 1.8, -1.4, 1.4)[case // 2 % 4], rng.uniform(1.2, 2.4)
+    true_z, sign = rng.normal(centre, spread, 2000), (1, -1)[case % 2]
     reported = {
         "calibrated": true_z,
-        "temperature": true_z / 2.0**sign,
-        "offset": true_z + sign * rng.uniform(1, 1.5),
-        "no signal": rng.normal(0.5 * sign, 1, 1000),
+        "temperature": true_z / 3.0**sign,
+        "offset": true_z + sign * rng.uniform(0.8, 1.1),
+        "no signal": rng.normal(0.5 * sign, 1, 2000),
     }
-    return (rng.random(1000) < sigmoid(true_z)).astype(int), sigmoid(reported[condition])
+    return (rng.random(2000) < sigmoid(true_z)).astype(int), sigmoid(reported[condition])
 
 
 def known_cases() -> pd.DataFrame:

@@ -16,8 +16,11 @@ N_LABELLED, N_AGAIN = 200, 3
 
 @cache
 def towns() -> pd.DataFrame:
-    first, samples = load_generated("cities", "test").table, load_asked_again("cities", "samples")
-    again = samples.pivot(index="id", columns="sample", values="final")
+    """Return mostly wrong answers, since on all towns agreement happens to need no labels."""
+    every = pd.concat(load_generated("cities", split).table for split in ("train", "test"))
+    first = pd.concat([every[every.correct == 0], every[every.correct == 1][::4]])
+    first = first.sample(2 * N_LABELLED, random_state=0, ignore_index=True)
+    again = load_asked_again("cities", "samples").set_index(["sample", "id"]).final
     columns = {f"again_{n + 1}": first.id.map(again[n]) for n in range(N_AGAIN)}
     return pd.DataFrame({"greedy": first.final} | columns | {"correct": first.correct})
 
@@ -28,16 +31,14 @@ def labelled_and_new() -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def judge_towns(answer: Any) -> list[Goal]:
     labels = towns().correct[N_LABELLED:]
-    return [score_goal("Log loss on the new towns", log_loss, labels, answer, at_most=0.6)]
+    return [score_goal("Log loss on the new towns", log_loss, labels, answer, at_most=0.53)]
 
 
 EXERCISES: dict[str, Exercise | Problem] = {
     "13.1": Exercise(
         right=lambda answers: max(Counter(answers).values()) / len(answers),
         slips={
-            "that is the number of votes. Give their share.": (
-                lambda answers: max(Counter(answers).values())
-            ),
+            "that is a count. Give its share.": lambda answers: max(Counter(answers).values()),
             "that is the first answer's share, and the first need not be the commonest.": (
                 lambda answers: answers.count(answers[0]) / len(answers)
             ),

@@ -30,9 +30,11 @@ def judge_promise(answer: Any) -> list[Goal]:
     worst, share = min(by_kind, default=1.0), len(accepted) / len(new)
     too_bold = f"The promise is broken on {broken}. What do the labelled rows say there?"
     too_shy = "More can be promised. Which kinds could have a laxer threshold?"
+    easy = min(sum(accepted.kind == kind) / sum(new.kind == kind) for kind in ("SAT", "SciQ"))
     return [
         Goal("Precision on your worst kind", worst, at_least=PROMISED, advice=too_bold),
         Goal("Share accepted", share, at_least=0.5, advice=too_shy),
+        Goal("The lower of your shares on SAT and SciQ", easy, at_least=0.7, advice=too_shy),
     ]
 
 
@@ -40,9 +42,7 @@ EXERCISES = {
     "15.1": Exercise(
         right=lambda: (540 + 225) / (600 + 300),
         slips={
-            "you averaged the two clumps' shares. One holds twice as many answers.": (
-                lambda: (540 / 600 + 225 / 300) / 2
-            ),
+            "you averaged two clumps of unequal size.": lambda: (540 / 600 + 225 / 300) / 2,
             "that leaves out the clump at exactly 0.9.": lambda: 540 / 600,
             "that is the clump at 0.9 alone. The one above it is accepted too.": lambda: 225 / 300,
             "you divided by all 1,000 answers. Divide by those accepted.": lambda: 765 / 1000,

@@ -54,7 +54,7 @@ def judge_change(handed_in: Any) -> list[Goal]:
     on_where = "Compare each kind's scores in `labelled` and in `later`."
     return [
         Goal("Where it changed", where, at_least=1, advice=on_where),
-        Goal("What changed", what, at_least=1, advice=on_what),
+        Goal("What changed there", what and where, at_least=1, advice=on_what if where else ""),
     ]
 
 
@@ -64,11 +64,11 @@ def judge_decisions(handed_in: Any) -> list[Goal]:
     table = cost_table(solved, says_yes)
     yours, bar = table["yours"]["all"], round(table["good solution"]["all"] * (1 + COST_ALLOWED), 3)
     advice, praise = where_it_lost(solved, says_yes), f"What was planted: {solved.case.planted}"
-    return [Goal("Cost per question", yours, bar, advice=advice, praise=praise, table=table)]
+    return [Goal("Cost per message", yours, bar, advice=advice, praise=praise, table=table)]
 
 
 def cost_table(solved: Solved, says_yes: Decisions) -> pd.DataFrame:
-    """Return the cost per question, for each kind and for all."""
+    """Return the cost per message, for each kind and for all."""
     policies = (solved.case.later.p.to_numpy() > 0.5, says_yes, solved.good_decisions)
     return _by_kind(solved.case.later, *(expected_costs(solved.case, each) for each in policies))
 
@@ -101,7 +101,7 @@ def _unwrap(handed_in: Any) -> tuple[Solved, Any]:
 
 def _are_found(answer: Any, allowed: tuple[str, ...], truth: tuple[str, str]) -> tuple[bool, bool]:
     parts = answer if isinstance(answer, tuple) else ()
-    words = [word(part) for part in parts]
+    words = [word(part).replace("offset", "lean") for part in parts]  # the fault, or its symptom
     if len(words) != 2 or words[0] not in map(word, allowed) or words[1] not in (*KINDS, "all"):
         wanted = f"one of {show(*allowed)}, and then one of {show(*KINDS, 'all')}"
         raise Unmarkable(f"We want {wanted}. We got {show(answer)}.")

@@ -206,7 +206,7 @@ def score_goal(
     if not np.ptp(p):
         advice = "You gave every row the same probability."
     elif abs(correlation) < 3 / np.sqrt(len(y)):  # three standard errors
-        advice = "Yours say next to nothing about these rows. Are they in the rows' order?"
+        advice = "Yours have next to no signal. If you expected some, check the rows' order."
     elif correlation < 0:
         advice = "Yours are high where they should be low. Are they the chance of the opposite?"
     elif metric(y, repaired) <= at_most:

@@ -41,11 +41,11 @@ assert (abs(accuracy_by_kind.loc["arithmetic"] - 0.5) < 0.05).all()
 assert accuracy_by_kind.loc["dates"].between(0.5, 0.6).all()
 
 # %% [markdown]
-# What the repair gave to tone, it partly took from negation. On arithmetic the model was a coin toss before and is a coin toss after, and dates are little better. Here is its most confident wrong *sum*, as we will call the arithmetic questions.
+# What the repair gave to tone, it partly took from negation. On arithmetic the model was a coin toss before and is a coin toss after, and dates are little better. Here is its most confident mistake in arithmetic.
 
 # %%
-sums = test[test.kind == "arithmetic"]
-worst = sums.loc[sums.p[sums.label == 0].idxmax()]
+arithmetic = test[test.kind == "arithmetic"]
+worst = arithmetic.loc[arithmetic.p[arithmetic.label == 0].idxmax()]
 show_question(worst)
 print(f"After Platt scaling: {repaired[worst.name]:.3f}")
 
@@ -72,15 +72,15 @@ assert repaired[worst.name] > 0.6
 # %%
 false_yes, false_no = (test.p > 0.5) & (test.label == 0), (test.p <= 0.5) & (test.label == 1)
 print(f"all kinds:  {false_yes.sum()} false yeses, {false_no.sum()} false noes")
-in_sums = false_yes[sums.index].sum(), false_no[sums.index].sum()
-print(f"arithmetic: {in_sums[0]} false yeses, {in_sums[1]} false noes")
+counts = false_yes[arithmetic.index].sum(), false_no[arithmetic.index].sum()
+print(f"arithmetic: {counts[0]} false yeses, {counts[1]} false noes")
 
 # %% tags=["claims"]
 assert false_yes.sum() > 3 * false_no.sum()
-assert false_yes[sums.index].sum() > 3 * false_no[sums.index].sum()
+assert false_yes[arithmetic.index].sum() > 3 * false_no[arithmetic.index].sum()
 
 # %% [markdown]
-# About half the true answers are yes, so we might expect the two mistakes about equally often. They are lopsided. A calibrated model can err mostly one way too, so this only hints at a **lean** toward yes. The obvious remedy is to add a negative **offset** to every logit. That is Platt scaling with the slope left at 1. It is a **global** fix: one rule for all questions, whatever they are about.
+# About half the true answers are yes, and yet the two mistakes are lopsided. A calibrated model can err mostly one way too, so this only hints at a **lean** toward yes. The obvious remedy is to add a negative **offset** to every logit. That is Platt scaling with the slope left at 1. It is a **global** fix: one rule for all questions, whatever they are about.
 #
 # ### Try it: add an offset
 #
@@ -108,11 +108,11 @@ def draw_errors(ax, offset):
         ax.text(x, -0.8, mistake, ha="center", va="center")
         for y, count in enumerate(errors[mistake]):
             ax.text(x, y, count, ha="center", va="center")
-    ax.set(xlim=(-6.4, 6.4), ylim=(4.5, -1.2), xticks=[-4, -2, 0, 2, 4])
+    ax.set(xlim=(-6.4, 6.4), ylim=(4.5, -1.3), xticks=[-4, -2, 0, 2, 4])
     ax.set(
         yticks=range(5), yticklabels=KINDS, xlabel="← says no      Logit + offset      says yes →"
     )
-    ax.legend(loc="upper center", ncols=2, borderaxespad=0, markerscale=2.5, handletextpad=0)
+    ax.legend(loc="upper center", ncols=2, markerscale=2.5, handletextpad=0, frameon=True)
     ax.set_title(
         f"An offset moves every row alike: accuracy {1 - errors.sum(axis=None) / len(test):.3f}"
     )
@@ -167,8 +167,6 @@ assert ceiling.luck_p95 < ceiling.gain < 0.08
 #
 # Cheating nearly always wins something, because among a thousand cuts one is bound to be lucky. `luck` is what it would win on average from a calibrated model, with nothing to fix: {=ceiling.luck:.3f}. Our gain of {=ceiling.gain:.3f} is also above `luck_p95`, which luck exceeds only one time in twenty, so some of it is probably real. It is also small, beside the {=1 - ceiling.accuracy:.0%} of answers that stay wrong. Papers call the ceiling an *oracle* bound.
 #
-# The jev project, whose investigation we are retracing, hit the same wall with another model and other questions: its **published** accuracy went from 0.757 to only 0.763. Why, then, did an offset work wonders in lesson 04?
-#
 # ### Exercise
 #
 # Sorted by logit, eight questions have the labels 0, 1, 0, 0, 1, 1, 0, 1. What is the highest accuracy that any offset can reach, as a share?
@@ -188,29 +186,29 @@ my_ceiling = 1
 # %% [markdown]
 # ## Three things that look alike
 #
-# Here are three **simulated** models. Each answers 500 facts and 500 sums, and each has a different planted fault.
+# Here are three **simulated** models. Each answers 500 questions on facts and 500 on arithmetic, and each has a different planted fault.
 #
-# - **Shared lean:** it knows both kinds, and adds 1.5 to every logit.
-# - **Lean on sums:** it knows both kinds, and adds 1.5 on the sums only.
-# - **No signal on sums:** it knows the facts. On the sums it knows nothing, and makes up a mildly positive logit.
+# - **Shared offset:** it knows both kinds, and adds 1.5 to every logit.
+# - **Offset on arithmetic:** it knows both kinds, and adds 1.5 on arithmetic only.
+# - **No signal on arithmetic:** it knows the facts. On arithmetic it knows nothing, and makes up a mildly positive logit.
 #
-# A tempting way to measure a lean is the mean P(yes) on sums whose answer is no.
+# A tempting way to measure a lean is the mean P(yes) on arithmetic questions whose answer is no.
 
 # %%
 rng = np.random.default_rng(0)
 true_z, made_up_z = rng.normal(0, 2, 1000), rng.normal(0.25, 1, 1000)
 truth = (rng.random(1000) < sigmoid(true_z)).astype(int)
-kind = np.repeat(["facts", "sums"], 500)
+kind = np.repeat(["fact", "arithmetic"], 500)
 planted = {
-    "Shared lean": sigmoid(true_z + 1.5),
-    "Lean on sums": sigmoid(true_z + 1.5 * (kind == "sums")),
-    "No signal on sums": sigmoid(np.where(kind == "sums", made_up_z, true_z)),
+    "Shared offset": sigmoid(true_z + 1.5),
+    "Offset on arithmetic": sigmoid(true_z + 1.5 * (kind == "arithmetic")),
+    "No signal on arithmetic": sigmoid(np.where(kind == "arithmetic", made_up_z, true_z)),
 }
 for fault, p in planted.items():
-    print(f"{fault:18} {p[(kind == 'sums') & (truth == 0)].mean():.2f}")
+    print(f"{fault:24} {p[(kind == 'arithmetic') & (truth == 0)].mean():.2f}")
 
 # %% tags=["claims"]
-assert np.ptp([q[(kind == "sums") & (truth == 0)].mean() for q in planted.values()]) < 0.05
+assert np.ptp([q[(kind == "arithmetic") & (truth == 0)].mean() for q in planted.values()]) < 0.05
 
 # %% [markdown]
 # Three faults, one symptom. Two better measurements tell them apart.
@@ -220,9 +218,10 @@ assert np.ptp([q[(kind == "sums") & (truth == 0)].mean() for q in planted.values
 # A lean is miscalibration. The Brier score's other part in lesson 02 was *signal*, which no calibrator adds. We measure it by the **AUROC**, the area under the ROC curve, though you do not need the curve. Pick one true yes and one true no at random: how often does the yes get the higher P(yes)? A perfect ranking scores 1, and no signal scores 0.5. Only the order matters, so no temperature or offset can change it.
 
 # %%
-sum_p, sum_truth = planted["Lean on sums"][kind == "sums"], truth[kind == "sums"]
-every_pair = sum_p[sum_truth == 1][:, None] > sum_p[sum_truth == 0]
-print(f"lean {sum_p.mean() - sum_truth.mean():.2f}, AUROC {every_pair.mean():.2f}")
+leaning = pd.DataFrame({"p": planted["Offset on arithmetic"], "label": truth})[kind == "arithmetic"]
+yeses, noes = leaning.p[leaning.label == 1], leaning.p[leaning.label == 0]
+noes_beaten = [np.mean(yes > noes) for yes in yeses]  # a share for each yes
+print(f"lean {leaning.p.mean() - leaning.label.mean():.2f}, AUROC {np.mean(noes_beaten):.2f}")
 
 # %% [markdown]
 # `lean_table` works these out for each kind. It adds mean P(yes) where the truth is no and where it is yes, the figure's two dots.
@@ -234,34 +233,34 @@ COLUMNS = ["p_if_no", "p_if_yes", "lean", "auroc"]
 tables = {fault: lean_table(truth, p, kind=kind) for fault, p in planted.items()}
 pd.concat(tables)[COLUMNS].round(2)
 
-# %% tags=["drawing"] alt="Three panels of paired dots. With a shared lean both kinds sit to the right; with a lean on sums only the sums do; with no signal the two dots for sums coincide."
+# %% tags=["drawing"] alt="Three panels of paired dots. With a shared offset both kinds sit to the right; with an offset on arithmetic only that kind does; with no signal its two dots nearly coincide."
 fig, axes = plt.subplots(1, 3, figsize=(12, 3.2), sharey=True)
 for ax, (title, table) in zip(axes, tables.items(), strict=True):
     plot_lean(table, title=title, ax=ax)
-fig.suptitle("Simulated: a lean moves both dots, and lost signal closes the gap between them")
+fig.suptitle("Simulated: an offset moves both dots, and lost signal closes the gap between them")
 plt.show()
 
 # %% tags=["claims"]
-assert np.isclose(tables["Lean on sums"].auroc["sums"], every_pair.mean())
-assert (tables["Shared lean"].lean > 0.15).all()
-assert abs(tables["Lean on sums"].lean["facts"]) < 0.04
-guessed = tables["No signal on sums"].loc["sums"]
+assert np.isclose(tables["Offset on arithmetic"].auroc["arithmetic"], np.mean(noes_beaten))
+assert (tables["Shared offset"].lean > 0.15).all()
+assert abs(tables["Offset on arithmetic"].lean["fact"]) < 0.04
+guessed = tables["No signal on arithmetic"].loc["arithmetic"]
 assert 1.5 < (guessed.auroc - 0.5) / ((guessed.auroc_high - guessed.auroc_low) / 4) < 2.3
 
 # %% [markdown]
-# (With no signal, the sums score an AUROC of {=tables["No signal on sums"].auroc["sums"]:.2f}, not 0.5. That is luck: about two standard errors.)
+# (With no signal, arithmetic scores an AUROC of {=tables["No signal on arithmetic"].auroc["arithmetic"]:.2f}, not 0.5. That is luck: about two standard errors.)
 #
-# Now they look nothing alike. We cheat again, to give each treatment its best chance. **Guess first: which fault yields to one offset, which to an offset for each kind, and which to neither?**
+# Now they look nothing alike. We cheat again, to give each treatment its best chance. **Guess first: which fault yields to one global offset, which to an offset for each kind, and which to neither?**
 
 
 # %%
 def ceilings(p):
-    facts = best_bias(truth[kind == "facts"], p[kind == "facts"])
-    sums = best_bias(truth[kind == "sums"], p[kind == "sums"])
+    on_facts = best_bias(truth[kind == "fact"], p[kind == "fact"])
+    on_arithmetic = best_bias(truth[kind == "arithmetic"], p[kind == "arithmetic"])
     return {
         "as it is": accuracy(truth, p),
         "one offset": best_bias(truth, p).accuracy,
-        "an offset per kind": (facts.accuracy + sums.accuracy) / 2,
+        "an offset per kind": (on_facts.accuracy + on_arithmetic.accuracy) / 2,
     }
 
 
@@ -271,25 +270,31 @@ treated.round(2)
 # %% tags=["claims"]
 steps = treated.diff(axis=1)
 assert (
-    steps["one offset"]["Shared lean"] > 0.04 and steps["an offset per kind"]["Shared lean"] < 0.01
+    steps["one offset"]["Shared offset"] > 0.04
+    and steps["an offset per kind"]["Shared offset"] < 0.01
 )
-assert steps["an offset per kind"]["Lean on sums"] > 0.012
-assert treated.loc["No signal on sums"].max() < treated["an offset per kind"].iloc[:2].min() - 0.1
+assert steps["an offset per kind"]["Offset on arithmetic"] > 0.012
+assert (
+    treated.loc["No signal on arithmetic"].max()
+    < treated["an offset per kind"].iloc[:2].min() - 0.1
+)
 
 # %% [markdown] tags=["reveal"]
-# A shared lean yields to one offset, and lesson 04's was mostly shared. A lean on one kind needs an offset of its own, since a global one must split the difference. And where there is no signal, neither gets anywhere near. Luck aside, the best that an offset can do there is to give every question the commoner answer. With half of them yes, it only turns false yeses into false noes.
+# A shared offset is undone by one the other way. An offset on one kind needs a fix of its own, since a global one must split the difference. And where there is no signal, neither gets anywhere near. Luck aside, the best that an offset can do there is to give every question the commoner answer. With half of them yes, it only turns false yeses into false noes.
 
 # %% [markdown]
 # ## The real model
 #
-# Here is smollm2-1.7b, with the two ends of each 95% interval.
+# Here is smollm2-1.7b, with the two ends of each 95% interval, and dev's AUROC as a second opinion.
 
 # %%
 ours = lean_table(test.label, test.p, kind=test.kind, scenario=test.scenario)
-ours[["lean", "lean_low", "lean_high", "auroc", "auroc_low", "auroc_high"]].round(2)
+ours["dev_auroc"] = lean_table(dev.label, dev.p, kind=dev.kind).auroc
+ours[["lean", "lean_low", "lean_high", "auroc", "auroc_low", "auroc_high", "dev_auroc"]].round(2)
 
 # %% tags=["claims"]
-dev_auroc = lean_table(dev.label, dev.p, kind=dev.kind).auroc
+dev_auroc = ours.dev_auroc
+assert dev_auroc["arithmetic"] < ours.auroc["arithmetic"] < 0.5
 assert dev_auroc["dates"] < 0.53 and ours.auroc_high["arithmetic"] > 0.5
 assert ours.auroc["fact"] > 0.95 and ours.auroc["tone"] > 0.85 and ours.lean["tone"] > 0.12
 assert ours.lean["fact"] < ours.lean["tone"] - 0.05 and ours.p_if_no.idxmax() == "arithmetic"
@@ -297,7 +302,7 @@ assert ours.lean["fact"] < ours.lean["tone"] - 0.05 and ours.p_if_no.idxmax() ==
 # %% [markdown]
 # - **Tone** has a lean of {=ours.lean["tone"]:+.2f} and an AUROC of {=ours.auroc["tone"]:.2f}. The model knows, and misstates, which a calibrator can mend.
 # - **Facts** have a lean of only {=ours.lean["fact"]:+.2f}, and almost perfect signal. Their main fault is the underconfidence that lesson 03 mended.
-# - **Arithmetic** has an AUROC of {=ours.auroc["arithmetic"]:.2f}, and its interval stays close to 0.5. If the model knows anything here, it is too little to use, and no offset will teach it more.
+# - **Arithmetic** has an AUROC of {=ours.auroc["arithmetic"]:.2f}, and {=dev_auroc["arithmetic"]:.2f} on dev. If anything, its scores point the wrong way, and no offset will teach it more.
 # - **Dates** reach {=ours.auroc["dates"]:.2f} here, but only {=dev_auroc["dates"]:.2f} on dev. At best that is a trace of signal.
 #
 # With only 200 questions of each kind, could the differences in lean be luck? `diagnose_lean` tests that, as "Going further" explains. We run it on test, and on dev, which did not suggest the question.
@@ -317,7 +322,7 @@ assert all(v.needs_offset for v in verdicts) and dev_auroc["arithmetic"] < 0.53
 # %% [markdown]
 # Dev tells much the same story. A kind is named only when its own lean is clearly more than luck, allowing for the five kinds that were tried (*multiple comparisons*). One that goes unnamed may still lean, by too little for 200 questions to show.
 #
-# So smollm2-1.7b has all three faults at once: a lean toward yes, which differs by kind, and two kinds with little or no signal. A global fix sees only the score. It must treat a wrong 0.7 on a sum exactly like a right 0.7 on a fact.
+# So smollm2-1.7b has all three faults at once: an offset toward yes, which differs by kind, and two kinds with little or no signal. A global fix sees only the score, so it must treat 0.7 on arithmetic exactly like 0.7 on a fact. It worked wonders in lesson 04 because flan-t5-base had signal, under an offset that its kinds mostly shared.
 #
 # ## A lean is only a symptom
 #
@@ -330,37 +335,38 @@ underconfident = sigmoid(rare_z / 2)
 print(f"mean P(yes) {underconfident.mean():.2f}, share of yeses {rare_truth.mean():.2f}")
 
 # %% [markdown]
-# It leans toward yes. Underconfidence pulls every probability toward 0.5, and since most of these should be low, it pulls most of them *up*. We fit both remedies on half of the rows and judge on the rest. The offset is the one that removes the lean from the first half.
+# It leans toward yes. Underconfidence pulls every probability toward 0.5, and since most of these should be low, it pulls most of them *up*. We fit both remedies on half of the rows and judge on the rest. We find the offset as lesson 03 found $T$, on a grid.
 
 # %%
-from scipy.optimize import brentq
+rare = pd.DataFrame({"p": underconfident, "z": logit(underconfident), "label": rare_truth})
+first, second = rare[:2000], rare[2000:]
+grid = np.linspace(-2, 2, 81)
+losses = [log_loss(first.label, sigmoid(first.z + b)) for b in grid]
 
-fit, judge = slice(0, 2000), slice(2000, None)
-offset = brentq(
-    lambda b: sigmoid(logit(underconfident[fit]) + b).mean() - rare_truth[fit].mean(), -5, 5
-)
-cooled = (
-    TemperatureScaling().fit(underconfident[fit], rare_truth[fit]).predict(underconfident[judge])
-)
-remedies = {"offset": sigmoid(logit(underconfident[judge]) + offset), "temperature": cooled}
-rare_scores = scorecard(rare_truth[judge], {"raw": underconfident[judge], **remedies})
-rare_scores[["ECE", "noise floor", "log loss"]]
+remedies = {
+    "offset": sigmoid(second.z + grid[np.argmin(losses)]),
+    "temperature": TemperatureScaling().fit(first.p, first.label).predict(second.p),
+}
+versions = pd.DataFrame({"raw": second.p} | remedies)
+rare_scores = scorecard(second.label, dict(versions))
+rare_scores["lean"] = (versions.mean() - second.label.mean()).round(3)
+rare_scores[["lean", "ECE", "noise floor", "log loss"]]
 
 # %% tags=["claims"]
 from calib_helpers import paired_bootstrap
 
 assert underconfident.mean() > rare_truth.mean() + 0.04
-assert all(abs(p.mean() - rare_truth[judge].mean()) < 0.02 for p in remedies.values())
+assert (rare_scores.lean[list(remedies)].abs() < 0.02).all()
 over_floor = rare_scores.ECE / rare_scores["noise floor"]
 assert over_floor["offset"] > 1.5 and over_floor["temperature"] < 1
-assert paired_bootstrap(rare_truth[judge], *remedies.values(), metric=log_loss).high < 0
+assert paired_bootstrap(second.label, *remedies.values(), metric=log_loss).high < 0
 
 # %% [markdown]
 # Both remove the lean, and only the temperature calibrates the model. So before you prescribe an offset, ask whether it adds anything to a temperature. `diagnose_lean` asks that too, and adds "may need only temperatures" when it cannot show that it does. It had no such doubt about smollm2-1.7b.
 #
 # ## Problem: triage
 #
-# Your company asks dozens of kinds of question, too many to inspect by eye. Each kind has one of four **simulated** conditions, and 1,000 labels. Here is a known case of each.
+# Your company asks dozens of kinds of question, too many to inspect by eye. Each kind has one of four **simulated** conditions, and 2,000 labels. Here is a known case of each.
 
 # %%
 cases = problem_data("10.4")
@@ -378,9 +384,9 @@ def triage(y, p):
 check("10.4", triage)
 
 # %% [markdown] tags=["hints"]
-# 1. Three of the four known cases lean, so the lean cannot tell them apart. Which condition can you rule in or out first, whatever the calibration?
+# 1. Three of the four known cases lean, and two of them by about as much. Which condition can you rule in or out first, whatever the calibration?
 # 2. If there is signal, fit Platt scaling. What would its slope and its offset be, under each of the other three conditions?
-# 3. Luck keeps them from being exactly 1 and 0, so leave room. The planted faults are large: an offset of 1 or more, or logits halved or doubled.
+# 3. Luck keeps them from being exactly 1 and 0, so leave room. The planted faults are large: an offset of 0.8 or more, or logits multiplied or divided by 3.
 
 
 # %% tags=["solution"]
@@ -395,15 +401,14 @@ def triage(y, p):
 
 # %% tags=["claims"]
 known = lean_table(cases.label, cases.p, kind=cases.condition)
-assert (known.lean_low * known.lean_high > 0).to_dict() == {
-    k: k != "calibrated" for k in known.index
-}
+assert abs(known.lean["calibrated"]) < 0.03 and (known.lean.drop("calibrated") > 0.1).all()
+assert abs(known.lean["temperature"] - known.lean["offset"]) < 0.02
 assert all(triage(own.label, own.p) == name for name, own in cases.groupby("condition"))
 
 # %% [markdown] tags=["reasoning"]
 # Ask about signal first, since without it no repair will make the answers right, and a fit's slope and offset describe only noise and the base rate. Then let Platt scaling separate what the lean mixes up. A wrong temperature shows in its slope and leaves its offset near 0, however rare the yeses are.
 #
-# Each cut-off lies about halfway between a healthy kind and a planted fault. Real faults come in all sizes, so with your own data ask instead whether a fix lowers the log loss by more than luck. That route passes here too.
+# Each cut-off lies well between a healthy kind and a planted fault. Real faults come in all sizes, so with your own data ask instead whether a fix lowers the log loss by more than luck. That route passes here too, and so does fitting a temperature and seeing whether the ECE comes down to its floor.
 
 
 # %% tags=["alternative"]
@@ -419,22 +424,28 @@ def triage(y, p):
     return "temperature" if raw - cooled > 3.84 else "calibrated"
 
 
+# %% tags=["alternative"]
+def triage(y, p):
+    from calib_helpers import ece, ece_noise_floor
+
+    if lean_table(y, p).auroc["all"] < 0.6:
+        return "no signal"
+    for name, q in {
+        "calibrated": p,
+        "temperature": TemperatureScaling().fit(p, y).predict(p),
+    }.items():
+        if ece(y, q) < ece_noise_floor(q, n_draws=100).p95:
+            return name
+    return "offset"
+
+
 # %% tags=["slip"]
 def triage(y, p):
     if np.corrcoef(y, p)[0, 1] < 0.15:
         return "no signal"
-    if abs(p.mean() - y.mean()) > 0.03:
+    if abs(p.mean() - y.mean()) > 0.08:
         return "offset"
     return "calibrated" if 0.7 < PlattScaling().fit(p, y).slope_ < 1.4 else "temperature"
-
-
-# %% tags=["slip"]
-def triage(y, p):
-    if np.corrcoef(y, p)[0, 1] < 0.15:
-        return "no signal"
-    if not 0.7 < TemperatureScaling().fit(p, y).temperature_ < 1.4:
-        return "temperature"
-    return "offset" if abs(p.mean() - y.mean()) > 0.03 else "calibrated"
 
 
 # %% tags=["slip"]
@@ -452,6 +463,15 @@ def triage(y, p):
 
 # %% tags=["slip"]
 def triage(y, p):
+    from calib_helpers import ece
+
+    if lean_table(y, p).auroc["all"] < 0.6:
+        return "no signal"
+    return "calibrated" if ece(y, p) < 0.05 else "temperature" if ece(y, p) < 0.13 else "offset"
+
+
+# %% tags=["slip"]
+def triage(y, p):
     return "offset"
 
 
@@ -465,15 +485,15 @@ def triage(y, p):
 #
 # ## Which is true?
 #
-# **1.** On questions whose answer is no, a model's mean P(yes) is 0.50 for sums and 0.18 for facts.
+# **1.** On questions whose answer is no, a model's mean P(yes) is 0.50 for arithmetic and 0.18 for facts.
 #
-# - (a) It leans toward yes on sums.
-# - (b) It has no signal on sums.
+# - (a) It leans toward yes on arithmetic.
+# - (b) It has no signal on arithmetic.
 # - (c) These two figures cannot tell us either.
 #
 # <details><summary>Answer</summary>
 #
-# **(c).** A calibrated model that knows nothing about sums says 0.50 to all of them, with no lean, so (a) may be false. A model that says 0.50 to the noes and 0.95 to the yeses has plenty of signal, so (b) may be false. You need P(yes) where the answer is yes as well.
+# **(c).** A calibrated model that knows nothing about arithmetic says 0.50 to all of it, with no lean, so (a) may be false. A model that says 0.50 to the noes and 0.95 to the yeses has plenty of signal, so (b) may be false. You need P(yes) where the answer is yes as well.
 #
 # </details>
 #
@@ -505,7 +525,7 @@ for model in MODELS:
 fig, axes = plt.subplots(1, 3, figsize=(12, 4.2), sharey=True)
 for ax, model in zip(axes, MODELS, strict=True):
     plot_lean(real[model], title=model, ax=ax)
-fig.suptitle("None of the three tells a true sum from a false one; dates are little better")
+fig.suptitle("None of the three has signal on arithmetic, and dates are little better")
 plt.show()
 
 # %% tags=["claims"]
@@ -519,7 +539,7 @@ assert (real["smollm2-360m"].lean > 0.08).all() and real["smollm2-360m"].auroc.m
 #
 # ### Three corrections and a baseline
 #
-# The jev project tried its model, jevos-q4_k_m, on 999 questions of its own, which are not public. It reported 152 false yeses against 91 false noes, and compared the four rows below. Here are its **published** accuracies beside ours. The questions differ, so compare down a column, not across.
+# This lesson retraces an investigation by the jev project (see "Sources"), which tried its own yes/no model, jevos-q4_k_m, on 999 questions that are not public. It reported 152 false yeses against 91 false noes, and compared the four rows below. Here are its **published** accuracies beside ours. The questions differ, so compare down a column, not across.
 
 # %%
 from calib_helpers.lean import correction_table
@@ -606,17 +626,17 @@ assert careful.p_differs < 0.001
 # Before you trust any test, try it where you know the answer. Here it is on three of our **simulated** faults.
 
 # %%
-for fault in ("Shared lean", "Lean on sums"):
-    print(f"{fault:14}", diagnose_lean(truth, planted[fault], kind=kind))
+for fault in ("Shared offset", "Offset on arithmetic"):
+    print(f"{fault:20}", diagnose_lean(truth, planted[fault], kind=kind))
 print(
-    "Underconfident",
-    diagnose_lean(rare_truth, underconfident, kind=np.tile(["facts", "sums"], 2000)),
+    f"{'Underconfident':20}",
+    diagnose_lean(rare_truth, underconfident, kind=np.tile(["fact", "arithmetic"], 2000)),
 )
 
 # %% tags=["claims"]
-assert diagnose_lean(truth, planted["Shared lean"], kind=kind).verdict == "shared"
-assert diagnose_lean(truth, planted["Lean on sums"], kind=kind).toward_yes == ["sums"]
-only_slope = diagnose_lean(rare_truth, underconfident, kind=np.tile(["facts", "sums"], 2000))
+assert diagnose_lean(truth, planted["Shared offset"], kind=kind).verdict == "shared"
+assert diagnose_lean(truth, planted["Offset on arithmetic"], kind=kind).toward_yes == ["arithmetic"]
+only_slope = diagnose_lean(rare_truth, underconfident, kind=np.tile(["fact", "arithmetic"], 2000))
 assert only_slope.verdict == "shared" and "may need only temperatures" in str(only_slope)
 
 # %% [markdown]

@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 11 · Fixing the lean
 #
-# After global Platt scaling, the ECE of smollm2-1.7b is about at its noise floor. So take the test questions on which it is between 65% and 85% sure of its answer. It should be right about three times in four. Does that hold whatever they are about?
+# After *global* Platt scaling, one fit for all kinds, the ECE of smollm2-1.7b is about at its noise floor. So take the test questions on which it is between 65% and 85% sure of its answer. It should be right about three times in four. Does that hold whatever they are about?
 
 # %%
 import matplotlib.pyplot as plt
@@ -33,7 +33,7 @@ n_sums = promise.questions["arithmetic"]
 assert binomtest(round(n_sums * promise.right["arithmetic"]), n_sums, 0.65).pvalue < 0.05
 
 # %% [markdown]
-# The same words, "fairly sure", mean {=promise.right["fact"]:.0%} on a fact and {=promise.right["arithmetic"]:.0%} on a sum. Calibration promises only an average, over one particular mix of questions. There are two things to mend: the probabilities should mean the same on every kind, and we would like the sums to be *right*. They take different tools.
+# The same words, "fairly sure", mean {=promise.right["fact"]:.0%} on a fact and {=promise.right["arithmetic"]:.0%} on an arithmetic question, or *sum*. Calibration promises only an average, over one particular mix of questions. There are two things to mend: the probabilities should mean the same on every kind, and we would like the sums to be *right*. They take different tools.
 #
 # **You will learn to**
 #
@@ -59,7 +59,7 @@ assert abs(platt.intercept_ + 2) < 0.25
 assert abs(PlattScaling().fit(planted["fact"].p, planted["fact"].label).slope_ - 2) < 0.25
 
 # %% [markdown]
-# Each kind gets the repair that undoes its own fault: a slope near 2 for one, and an offset near −2 for the other. `PerKindScaling` runs that loop around any calibrator. Each fit sees only its own kind's labels, so **have a few hundred labels for each kind that gets a fit of its own. Under about a hundred, share the global, or *pooled*, fit.** Our real model has 200 of each on dev, which is just enough.
+# Each kind gets the repair that undoes its own fault: a slope near 2 for one, and an offset near −2 for the other. `PerKindScaling` runs that loop around any calibrator. Each fit sees only its own kind's labels, so **a per-kind fit wants a few hundred labels for each kind. Under about a hundred, use the global fit.** Our real model has 200 of each on dev, which is just enough.
 
 # %%
 from calib_helpers import PerKindScaling
@@ -84,20 +84,22 @@ print(f"{accuracy(test.label, per_kind_p):.0%}")
 
 # %% tags=["drawing"] alt="Five panels of calibrated P(yes) against raw P(yes), one for each kind, with the global fit dashed in all. The curves for facts and tone are steep, that for dates is flat, and that for arithmetic tilts down. A raw 0.7 meets them at very different heights."
 KINDS = list(test.kind.unique())
+global_at_70 = global_platt.predict([0.7])[0]
 fig, axes = plt.subplots(1, 5, figsize=(11, 3.4), sharey=True)
 for ax, kind in zip(axes, KINDS, strict=True):
     own, scored = per_kind.calibrators_[kind], dev.p[dev.kind == kind]
     raw = np.linspace(scored.min(), scored.max())  # the scores that this kind gets
-    ax.plot(raw, global_platt.predict(raw), "--", color=COLORS["Platt"], label="global fit")
-    ax.plot(raw, own.predict(raw), color=COLORS["per-kind Platt"], label="own fit", linewidth=3)
+    ax.plot(raw, global_platt.predict(raw), "--", color=COLORS["Platt"], label="global")
+    ax.plot(raw, own.predict(raw), color=COLORS["per-kind Platt"], label="per-kind", linewidth=3)
     p = own.predict([0.7])[0]
     ax.plot([0.7, 0.7, 0], [0, p, p], "o-", color=COLORS["raw"], linewidth=1, markevery=[1])
-    ax.text(0.03, p + 0.02, f"{p:.2f}")
+    ax.text(0.03, p + (0.02 if p < 0.4 else -0.09), f"{p:.2f}")  # clear of the curves
+    ax.plot(0.7, global_at_70, "o", color=COLORS["Platt"], markerfacecolor="white")
     ax.set(xlim=(0, 1), ylim=(0, 1.02), title=kind, xlabel="Raw P(yes)")
     ax.set_xticks([0, 0.7, 1], ["0", "0.7", "1"])
 axes[0].set_ylabel("Calibrated P(yes)")
 axes[-1].legend(loc="upper left")
-fig.suptitle("One raw score now means something different for each kind")
+fig.suptitle(f"A raw 0.7 meant {global_at_70:.2f} for every kind (hollow dot), and now it depends")
 plt.show()
 
 # %% tags=["claims"]
@@ -106,31 +108,30 @@ assert meaning["fact"] > 0.85 and meaning["tone"] < 0.4
 assert abs(per_kind.calibrators_["dates"].slope_) < 0.15
 
 # %% [markdown]
-# The global fit turns every 0.7 into {=global_platt.predict([0.7])[0]:.2f}. Now it becomes {=meaning["fact"]:.2f} on a fact, and only {=meaning["tone"]:.2f} on tone, where the model leans toward yes. The fit for dates is flat: it has learned to ignore the score. That for arithmetic has picked up dev's tilt the wrong way.
+# A 0.7 now becomes {=meaning["fact"]:.2f} on a fact, and only {=meaning["tone"]:.2f} on tone, where the model leans toward yes. The fit for dates is flat: it has learned to ignore the score. That for arithmetic has picked up dev's tilt the wrong way.
 #
-# Does the model's confidence, the probability that it gives to its own answer, now match its accuracy within each kind?
+# Back to our opening complaint. Does the model's confidence in its answers now match its accuracy, within each kind?
 
 # %%
-by_row = pd.DataFrame({"confidence": np.maximum(per_kind_p, 1 - per_kind_p)})
-by_row["accuracy"] = (per_kind_p > 0.5) == test.label
-by_row["raw accuracy"] = (test.p > 0.5) == test.label
-honesty = by_row.groupby(test.kind, sort=False).mean()
+by_row = {}
+for name, p in {"global Platt": global_p, "per-kind Platt": per_kind_p}.items():
+    by_row[name, "confidence"] = np.maximum(p, 1 - p)
+    by_row[name, "accuracy"] = (p > 0.5) == test.label
+honesty = pd.DataFrame(by_row).groupby(test.kind, sort=False).mean()
 honesty.round(2)
 
 # %% tags=["claims"]
 assert all(per_kind.calibrators_[k].slope_ < 0 for k in ("arithmetic", "dates"))
-assert (honesty.confidence - honesty.accuracy).abs().max() < 0.05
-assert honesty.loc[["arithmetic", "dates"]].max(axis=None) < 0.6
-assert honesty.accuracy["negation"] < honesty["raw accuracy"]["negation"] - 0.05
-raw_on_dev = ((dev.p > 0.5) == dev.label)[dev.kind == "negation"].mean()
-assert raw_on_dev < honesty["raw accuracy"]["negation"] - 0.05
-assert 0.5 < honesty.accuracy["arithmetic"] < 0.5 + 200**-0.5
+before, after = honesty["global Platt"], honesty["per-kind Platt"]
+gap_before = before.confidence - before.accuracy
+assert gap_before["fact"] < -0.1 and gap_before["arithmetic"] > 0.1
+assert (after.confidence - after.accuracy).abs().max() < 0.05
+assert after.loc[["arithmetic", "dates"]].max(axis=None) < 0.6
+assert 0.5 < after.accuracy["arithmetic"] < 0.5 + 200**-0.5
 assert accuracy(test.label, per_kind_p) - accuracy(test.label, global_p) < 0.02
 
 # %% [markdown]
-# On average it does, to within a few points. On sums, the model now shrugs. **Fitting per kind has made the model more honest, and hardly more accurate.**
-#
-# On negation, accuracy even fell. Platt scaling aims at log loss, and not at the fewest errors. And with 200 questions a kind, luck is large: the raw accuracy there is {=honesty["raw accuracy"]["negation"]:.2f} on test, but only {=raw_on_dev:.2f} on dev. Arithmetic's rise to {=honesty.accuracy["arithmetic"]:.2f} is likewise within luck of a coin toss.
+# Global Platt claimed {=-100 * gap_before["fact"]:.0f} points too little on facts, and {=100 * gap_before["arithmetic"]:.0f} too much on sums. Now every kind is within five, and on sums the model shrugs. (Their accuracy of {=after.accuracy["arithmetic"]:.2f} is within luck of a coin toss.) **Fitting per kind has made the model more honest, and hardly more accurate.**
 #
 # ## What an honest shrug is for
 #
@@ -150,9 +151,10 @@ def kept_by_kind(p, needed):
 
 
 def draw_kept(ax, needed):
-    for nudge, rival, p in ((-0.2, "Platt", global_p), (0.2, "per-kind Platt", per_kind_p)):
+    for nudge, rival, p in ((-0.2, "global Platt", global_p), (0.2, "per-kind Platt", per_kind_p)):
+        color = COLORS[rival.removeprefix("global ")]
         kept = kept_by_kind(p, needed)
-        bars = ax.barh(np.arange(5) + nudge, kept["size"], 0.4, color=COLORS[rival], label=rival)
+        bars = ax.barh(np.arange(5) + nudge, kept["size"], 0.4, color=color, label=rival)
         ax.bar_label(bars, [f" {mean:.0%} right" if n else " none" for n, mean in kept.to_numpy()])
     ax.set(yticks=range(5), yticklabels=KINDS, ylim=(4.6, -1.1), xlim=(0, 250))
     ax.set(xlabel="Questions kept, of about 200", title=f"Answer only when over {needed:.0%} sure")
@@ -181,22 +183,21 @@ assert kept_by_kind(global_p, 0.7)["size"]["arithmetic"] > 0
 #
 # Paying a person to multiply 6 by 70 is absurd. The computer running the model can do that. What it cannot do without the model is find the 6 and the 70 in a customer's message. So let us split the job: **the model reads the values out, and code does the rest.** This is a simple form of *tool use*.
 #
-# We asked one short question for each value, and recorded the replies. The reader is flan-t5-base, the *smallest* of our three models. Here is the first sum in the test set. ("The note" is our prompt's name for the question itself.)
+# We asked one short question for each value, and recorded the replies. The reader is flan-t5-base, the *smallest* of our three models. Here is the first sum in the test set, with a row for each value that it needs. ("The note" is our prompt's name for the sum's own question.)
 
 # %%
 readings = load_readings("test")
 first_sum = test[test.kind == "arithmetic"].iloc[0]
 print(first_sum.context, first_sum.question, sep="\n\n")
-readings.loc[readings.id == first_sum.id, ["value", "question", "reply"]]
+asked = readings[readings.id == first_sum.id]
+pd.DataFrame({"to find": asked.value, "we asked": asked.question, "reply": asked.reply})
 
 # %% [markdown]
-# A reply is text, and the model may write anything. A number needs digits, and a date needs a month and a day. (Our messages never run past New Year.) Anything else is `None`, for "could not be read". We never guess.
+# A reply is text, and the model may write anything. For a number we take its first run of digits. A date must be a month and a day, and nothing more. (Our messages never run past New Year.) Anything else is `None`, for "could not be read".
 
 # %%
 import re
-from datetime import date
-
-MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+from datetime import datetime
 
 
 def as_number(reply):
@@ -205,18 +206,19 @@ def as_number(reply):
 
 
 def as_date(reply):
-    month = re.search("|".join(MONTHS), reply.lower())
-    try:
-        return date(2025, MONTHS.index(month[0]) + 1, int(as_number(reply)))
-    except (TypeError, ValueError):  # no month, no day, or no such day
-        return None
+    for layout in ("%B %d %Y", "%d %B %Y"):  # May 3, or 3 May
+        try:
+            return datetime.strptime(f"{reply} 2025", layout).date()
+        except ValueError:
+            continue
+    return None
 
 
-def parse(value, reply):
-    return as_date(reply) if value in ("start", "end", "deadline") else as_number(reply)
+def parse(name, reply):
+    return as_date(reply) if name in ("start", "end", "deadline") else as_number(reply)
 
 
-print(parse("price", "$70 a night"), parse("end", "31 October"), parse("fee", "yes"))
+print(parse("price", "$70 a night"), parse("end", "31 October"), parse("end", "maybe the 3rd"))
 
 # %% [markdown]
 # Next comes the arithmetic. An application that asks "Is the total more than...?" knows what it is asking, so we take the name of each question's `rule` as given. Every *value* comes from the model's replies.
@@ -241,13 +243,20 @@ RULES = {
 
 # %%
 def answer(rule, replies):
-    values = {row.value: parse(row.value, row.reply) for row in replies.itertuples()}
-    return np.nan if None in values.values() else float(RULES[rule](**values))
+    values = {}
+    for name, reply in zip(replies.value, replies.reply, strict=True):
+        values[name] = parse(name, reply)
+    if None in values.values():
+        return np.nan
+    return float(RULES[rule](**values))  # ** passes each value under its name
 
 
 def compute(questions, replies):
-    rule_of = questions.set_index("id").rule
-    return questions.id.map({key: answer(rule_of[key], own) for key, own in replies.groupby("id")})
+    results = pd.Series(np.nan, index=questions.index)
+    for question_id, its_replies in replies.groupby("id"):
+        row = questions.index[questions.id == question_id][0]
+        results[row] = answer(questions.rule[row], its_replies)
+    return results
 
 
 computed = compute(test, readings)
@@ -257,12 +266,18 @@ print(f"the first sum: computed {computed[first_sum.name]:.0f}, truth {first_sum
 # Each sum or date now ends in one of three ways. We count all three, since a pipeline that quietly drops what it cannot read will flatter itself.
 
 # %%
-outcome = np.select([computed.isna(), computed == test.label], ["unreadable", "right"], "wrong")
-in_code = test.rule.notna()
-outcomes = pd.crosstab(test.kind[in_code], outcome[in_code], colnames=["outcome"])
-outcomes[["right", "wrong", "unreadable"]]
+ends = pd.DataFrame({"right": computed == test.label, "wrong": computed == 1 - test.label})
+ends["unreadable"] = computed.isna()
+in_code = test.kind.isin(["arithmetic", "dates"])
+outcomes = ends[in_code].groupby(test.kind).sum()
+
+direct = load_yes_no("flan-t5-base", "test")[in_code]
+print(f"asked directly, flan-t5-base gets {accuracy(direct.label, direct.p):.0%} of these right")
+outcomes
 
 # %% tags=["claims"]
+from datetime import date
+
 share_right = outcomes.right / outcomes.sum(axis=1)
 assert 0.8 < share_right["arithmetic"] < 0.9 < share_right["dates"]
 assert compute(test.drop(columns=["label", "operands"]), readings[["id", "value", "reply"]]).equals(
@@ -275,16 +290,17 @@ assert (compute(test, readings.assign(reply=perfect_replies)) == test.label)[in_
 garbled = compute(test, readings.assign(reply="no idea"))
 assert garbled.isna().all() and parse("end", "February 30") is None
 assert parse("amount", "$1,440.50") == 1440.5
-t5 = load_yes_no("flan-t5-base", "test")[in_code]
+assert abs(accuracy(direct.label, direct.p) - 0.5) < 0.03
 
 # %% [markdown]
-# From a coin toss to **{=share_right["arithmetic"]:.0%}** on arithmetic and **{=share_right["dates"]:.0%}** on dates, counting the unreadable as failures. Asked those questions directly, this same small model got {=accuracy(t5.label, t5.p):.0%}. It could read far better than it could calculate.
+# From a coin toss to **{=share_right["arithmetic"]:.0%}** on arithmetic and **{=share_right["dates"]:.0%}** on dates, counting the unreadable as failures. This small model can read far better than it can calculate.
 #
 # It still misreads, so a computed answer should not claim to be certain. For its confidence we take how often it is right on dev, where we recorded replies for 100 of these questions. We add one imaginary success and one imaginary failure (*Laplace smoothing*), so that a clean run cannot claim 100%. Where nothing was computed, we fall back on per-kind Platt.
 
 # %%
 dev_computed = compute(dev, load_readings("dev")).dropna()
 trust = ((dev_computed == dev.label[dev_computed.index]).sum() + 1) / (len(dev_computed) + 2)
+# trust where code says yes, 1 - trust where it says no, and per_kind_p elsewhere
 code_p = np.select([computed == 1, computed == 0], [trust, 1 - trust], per_kind_p)
 print(f"a computed answer gets confidence {trust:.2f}, from {len(dev_computed)} dev questions")
 
@@ -325,7 +341,12 @@ def can_return(delivered, today):
 # Here is each remedy on the same {=len(test):} test questions.
 
 # %%
-remedies = {"raw": test.p, "Platt": global_p, "per-kind Platt": per_kind_p, "with code": code_p}
+remedies = {
+    "raw": test.p,
+    "global Platt": global_p,
+    "per-kind Platt": per_kind_p,
+    "with code": code_p,
+}
 scores = scorecard(test.label, remedies)
 scores
 
@@ -357,7 +378,7 @@ plt.show()
 # %% tags=["claims"]
 from calib_helpers.lean import best_bias
 
-assert abs(scores.ECE["Platt"] - scores["noise floor"]["Platt"]) < 0.003
+assert abs(scores.ECE["global Platt"] - scores["noise floor"]["global Platt"]) < 0.003
 assert (in_log_loss.high < 0).all()
 assert in_accuracy.low["per-kind Platt"] < 0 < in_accuracy.low["with code"]
 wrong = (per_kind_p > 0.5) != test.label
@@ -467,9 +488,9 @@ my_actions = ["ask"] * len(new)
 # |---|---|---|---|
 # | ECE under its noise floor, in every kind | no fault that these labels can show | leave it alone | prove that the model is useful: check log loss |
 # | a curve flatter or steeper than the diagonal, with or without a lean | over- or underconfidence | temperature (03); if a lean remains, see the next row | move any answer across 0.5 |
-# | a curve all on one side, for every kind | a shared offset | Platt (04) | pass lesson 10's ceiling on accuracy |
-# | a bent curve, and thousands of labels | a fault of some other shape | isotonic (04) | pass that ceiling either |
-# | lean or slope differs by kind, and AUROC is high | it knows, and misstates each kind differently | Platt per kind | work well without a few hundred labels for each kind |
+# | a curve all on one side, for every kind | a shared offset | global Platt (04) | pass lesson 10's ceiling on accuracy |
+# | a bent curve, and five hundred labels or more | a fault of some other shape | isotonic (04) | pass that ceiling either |
+# | lean or slope differs by kind, and AUROC is high | it knows, and misstates each kind differently | per-kind Platt | work well without a few hundred labels for each kind |
 # | AUROC near 0.5 for a kind | no signal | fit per kind, and abstain | make those answers right |
 # | no signal, on something that code can work out | the wrong question | have the model read, and code compute | survive a misreading: count those |
 #
@@ -560,7 +581,7 @@ assert misread.id.nunique() > (outcomes.wrong + outcomes.unreadable).sum()
 #
 # ### How many labels for each kind?
 #
-# Five kinds mean ten numbers to fit instead of two, each from a fifth of the labels. What does that cost? We fit on a random part of dev, and see how far the log loss on test lies from that of one fit for all.
+# Five kinds mean ten numbers to fit instead of two, each from a fifth of the labels. What does that cost? We fit on a random part of dev, and see how far the log loss on test lies from that of the global fit, which the package calls `pooled_`.
 #
 # Our kinds differ a great deal, and yours may not. So we also try kinds that mean nothing, by dealing the five names out at random. (`min_per_label=1` stops the package from giving a small kind the global fit, so that we see the full price.)
 
@@ -594,9 +615,9 @@ for name, splits in {"our kinds": (dev, test), "kinds that are alike": dealt}.it
 fig, ax = plt.subplots()
 ax.axhline(0, color=COLORS["reference"], linewidth=1, linestyle="--")
 plot_curves(
-    budgets, extra, xlabel="Labels for each kind", ylabel="Log loss, against one fit for all", ax=ax
+    budgets, extra, xlabel="Labels for each kind", ylabel="Log loss: per-kind minus global", ax=ax
 )
-ax.set_title("From about a hundred labels, a fit of its own risks little")
+ax.set(xticks=[10, 40, 100, 200], title="From about a hundred labels, a per-kind fit risks little")
 plt.show()
 
 # %% tags=["claims"]
@@ -605,7 +626,7 @@ assert ours[10] > 0.05 and (ours.loc[40:] < 0).all() and ours[200] < ours[100] <
 assert (alike > 0).all() and alike[100] < 0.015 and alike[40] > 2 * alike[100], extra
 
 # %% [markdown]
-# With ten labels for each kind, separate fits do harm even here. Our kinds differ so much that 40 already pay, but you would not know that of your own kinds from so few. If they turned out to be alike, separate fits would add {=alike[40]:.3f} to the log loss with 40 labels each, and only {=alike[100]:.3f} with a hundred. And the gain is still growing at 200. Hence the rule: a few hundred for a fit of its own, and the global fit under about a hundred.
+# With ten labels for each kind, per-kind fits do harm even here. Our kinds differ so much that 40 already pay, but you would not know that of your own kinds from so few. If they turned out to be alike, per-kind fits would add {=alike[40]:.3f} to the log loss with 40 labels each, and only {=alike[100]:.3f} with a hundred. And the gain is still growing at 200. Hence the rule: a few hundred for a per-kind fit, and the global fit under about a hundred.
 #
 # ### Exercise 2
 #

@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from calib_helpers import PlattScaling, brier, logit, paired_bootstrap
-from calib_helpers.datasets import load_asked_again, load_generated, load_trial
+from calib_helpers.datasets import load_asked_again, load_generated
 from calib_helpers.display import show_responses
 from calib_helpers.exercises import check, problem_data
 from calib_helpers.plots import COLORS, plot_intervals, use_style
@@ -23,10 +23,10 @@ show_responses(puzzle)
 
 # %% tags=["claims"]
 assert len(towns) == 400 and puzzle.table.response[0] == "It is in France."
-assert puzzle.table.answer[0] == "Canada" and round(puzzle.confidence.prod(), 2) == 0.9
+assert puzzle.table.answer[0] == "Canada" and puzzle.confidence.mean() > 0.95
 
 # %% [markdown]
-# Les Coteaux is in Canada. The model gave its sentence a probability of {=puzzle.confidence.prod():.0%}, presumably going by the sound of the name. With a person who might be bluffing, you would ask again and see whether the story changes. Does that work on a model? It would be handy, since many APIs give no log-probabilities at all.
+# Les Coteaux is in Canada. The model's tokens have a mean confidence of {=puzzle.confidence.mean():.2f} all the same, presumably from the sound of the name. With a person who might be bluffing, you would ask again and see whether the story changes. Does that work on a model? It would be handy, since many APIs give no log-probabilities at all.
 #
 # **You will learn to**
 #
@@ -34,14 +34,14 @@ assert puzzle.table.answer[0] == "Canada" and round(puzzle.confidence.prod(), 2)
 # - say when that is worth its cost, and how many samples to pay for;
 # - recognise the errors that no such method can catch.
 #
-# **Time:** {time}. **Needs:** lessons 04 and 06. One rival comes from lesson 09.
+# **Time:** {time}. **Needs:** lessons 04 and 06.
 #
 # We will use two tasks. The towns test *recall*: the model knows or it does not. And 150 school word problems from GSM8K test *reasoning*: the model writes its working, and then a number. In both, the answer that we rate is the *greedy* one, made of the most probable token at each step.
 
 # %%
 greedy = {"towns": towns, "problems": load_generated("gsm8k", "test")[:150]}
-DOMAIN = {"towns": "cities", "problems": "gsm8k"}
-answers = {task: greedy[task].table.set_index("id") for task in greedy}
+FILE = {"towns": "cities", "problems": "gsm8k"}  # what the package calls each task
+greedy_rows = {task: greedy[task].table.set_index("id") for task in greedy}
 for task, responses in greedy.items():
     accuracy, length = responses.table.correct.mean(), responses.lengths.mean()
     print(f"{task:8} {accuracy:.0%} right, {length:.0f} tokens long")
@@ -73,15 +73,15 @@ assert typical["problems"] < 0.001 and typical["towns"] > 0.5
 #
 # ### Count who agrees
 #
-# So let the model show us the other wordings. To *sample* an answer, draw each token by its probability, which is what an API does at temperature 1. We recorded ten samples for each town, and four for each problem. The column `final` is what a reply comes down to: its last number, or its country under one standard name.
+# So let the model show us the other wordings. Here a *sample* is not a set of questions, but one more response: to get it, draw each token by its probability, which is what an API does at temperature 1. We recorded ten samples for each town, and four for each problem. The column `final` is what a response comes down to: its last number, or its country under one standard name.
 
 # %%
-samples = {t: load_asked_again(DOMAIN[t], "samples").query("split == 'test'") for t in greedy}
+samples = {t: load_asked_again(FILE[t], "samples").query("split == 'test'") for t in greedy}
 wavering = samples["towns"].query("city == 'San Pa Tong'")
-wavering.value_counts(["final", "reply"]).to_frame()
+wavering.rename(columns={"reply": "response"}).value_counts(["final", "response"]).to_frame()
 
 # %% tags=["claims"]
-assert answers["towns"].final[wavering.id.iloc[0]] == "Thailand"
+assert greedy_rows["towns"].final[wavering.id.iloc[0]] == "Thailand"
 assert sum(wavering.final == "Thailand") == 7 and wavering.reply.nunique() == 5
 
 # %% [markdown]
@@ -91,8 +91,8 @@ assert sum(wavering.final == "Thailand") == 7 and wavering.reply.nunique() == 5
 # %%
 def agreement(task, n_samples=10):
     drawn = samples[task][samples[task]["sample"] < n_samples]
-    agrees = drawn.final == drawn.id.map(answers[task].final)
-    return agrees.groupby(drawn.id).mean()[answers[task].index]
+    agrees = drawn.final == drawn.id.map(greedy_rows[task].final)
+    return agrees.groupby(drawn.id).mean()[greedy_rows[task].index]
 
 
 # %% [markdown]
@@ -124,7 +124,7 @@ def vote_share(votes):
 #
 # Agreement ignores what the dissenters say. Five for Peru and five for Chile is a doubt between two. Five for Peru and five different countries is a wider one. The *entropy* of the shares, −Σ share × log(share), tells them apart: it is 0 when all agree, 0.69 for the first case and 1.50 for the second.
 #
-# Group the replies by meaning first, or "Thailand" and "Bangkok, Thailand" will count as a quarrel. That makes it **semantic entropy**. And count the greedy answer among them, since it is the one that we are rating. Otherwise, four samples that all contradict it with one voice would look like certainty.
+# Group the responses by meaning first, or "Thailand" and "Bangkok, Thailand" will count as a quarrel. That makes it **semantic entropy**. And count the greedy answer among them, since it is the one that we are rating. Otherwise, four samples that all contradict it with one voice would look like certainty.
 
 
 # %%
@@ -134,7 +134,7 @@ def entropy(finals):
 
 
 def semantic_entropy(task):
-    rated = answers[task].final
+    rated = greedy_rows[task].final
     every_final = pd.concat([rated, samples[task].set_index("id").final])
     return every_final.groupby("id").agg(entropy)[rated.index]
 
@@ -149,39 +149,37 @@ assert np.isclose(
 )
 
 # %% [markdown]
-# A few rules can group countries and numbers. For free text, the method's authors use a second model to say whether two replies mean the same.
+# A few rules can group countries and numbers. For free text, the method's authors use a second model to say whether two responses mean the same.
 #
 # ### Ask the model to check
 #
 # Last, show the model the question and its own answer, and add "Is that correct? Answer Yes or No." The P(yes) of lesson 01 is then called **P(True)**.
 
 # %%
-p_true = {task: load_asked_again(DOMAIN[task], "p_true").set_index("id").p for task in greedy}
+p_true = {task: load_asked_again(FILE[task], "p_true").set_index("id").p for task in greedy}
 print(f"P(True) that Les Coteaux is in France: {p_true['towns'][puzzle.table.id[0]]:.2f}")
 
 # %% [markdown]
 # ## The contest
 #
-# Two free rivals join these four: lesson 06's mean token confidence, and lesson 09's response ξ, which was fitted on 400 other labelled answers. We turn every score so that higher means surer.
+# One more free score joins these four: lesson 06's mean token confidence. We turn every score so that higher means surer.
 
 
 # %%
 def all_scores(task):
-    ids, domain = answers[task].index, DOMAIN[task]
     return {
         "mean confidence": logit(greedy[task].mean_confidence()),
         "sequence probability": np.log(sequence_probability(greedy[task])),
-        "response ξ": logit(load_trial(domain, domain)["response ξ"][: len(ids)]),
         "agreement": agreement(task),
         "semantic entropy": -semantic_entropy(task),
-        "P(True)": logit(p_true[task][ids]),
+        "P(True)": logit(p_true[task][greedy_rows[task].index]),
     }
 
 
 scores = {task: pd.DataFrame(all_scores(task)) for task in greedy}
 
 # %% [markdown]
-# These are scores, and not yet probabilities. So each gets Platt scaling, which takes the score in place of a logit. With so few answers we use lesson 04's cross-validation: every fifth of them is rated by a fit to the rest.
+# These are scores, and not yet probabilities. So each gets Platt scaling, where `scale="logit"` tells it to take the score as it is, in place of a logit. With so few answers we use lesson 04's cross-validation: each fifth in turn is rated by a fit to the other four.
 
 
 # %%
@@ -193,7 +191,7 @@ def calibrated(score, y):
     return p
 
 
-truth = {task: answers[task].correct for task in greedy}
+truth = {task: greedy_rows[task].correct for task in greedy}
 fixed = {task: scores[task].apply(calibrated, y=truth[task]) for task in greedy}
 
 # %% [markdown]
@@ -217,14 +215,13 @@ contest.round({"AUROC": 2, "Brier": 3, "tokens": 1})
 
 # %% tags=["claims"]
 on_towns, on_problems = contest.loc["towns"], contest.loc["problems"]
-assert on_towns.Brier[:3].max() < on_towns.Brier[3:].min(), contest
+assert on_towns.Brier[:2].max() < on_towns.Brier[2:].min(), contest
 assert on_problems.Brier.idxmin() == "agreement"
-assert abs(on_problems.loc["agreement"] - on_problems.loc["response ξ"])[:2].max() < 0.01
 assert all(set(samples[task].id) == set(truth[task].index) for task in greedy)
 price = contest.tokens[:, "agreement"] / contest.tokens[:, "mean confidence"]
 
 # %% [markdown] tags=["reveal"]
-# The problems. On towns, {=price["towns"]:.0f} times the tokens buy a *worse* score than the free ones. With few wordings for each answer, agreement is only a rough count of a probability that we already had exactly. On problems, agreement has the best Brier score, at {=price["problems"]:.1f} times the tokens. Many different workings lead to the right number, and it adds them up, which no single response's tokens can do. But response ξ is level with it for no more tokens, if you have 400 labels to fit it on.
+# The problems. On towns, {=price["towns"]:.0f} times the tokens buy nothing over the free scores. With few wordings for each answer, agreement is only a rough count of a probability that we already had exactly. On problems, agreement has the best Brier score, at {=price["problems"]:.1f} times the tokens. Many different workings lead to the right number, and it adds them up, which no single response's tokens can do.
 
 # %% [markdown]
 # Which of those gaps are more than luck? We set each method against mean confidence, with lesson 03's paired bootstrap.
@@ -237,7 +234,7 @@ for task, p in fixed.items():
         gap = paired_bootstrap(truth[task], p["mean confidence"], p[method], metric=brier)
         changes[task].loc[method] = gap.estimate, gap.low, gap.high
 
-# %% tags=["drawing"] alt="Changes in Brier score with 95% intervals, for five methods against mean confidence. On towns only response ξ is clearly better, and P(True) is clearly worse. On problems agreement and response ξ are ahead, but within luck."
+# %% tags=["drawing"] alt="Changes in Brier score with 95% intervals, for four methods against mean confidence. On towns none is clearly better, and P(True) is clearly worse. On problems agreement is ahead, but within luck."
 fig, axes = plt.subplots(1, 2, figsize=(10, 3.4), sharey=True, sharex=True)
 for ax, task in zip(axes, changes, strict=True):
     plot_intervals(
@@ -247,20 +244,17 @@ fig.suptitle("Against mean token confidence, most methods are too close to call 
 plt.show()
 
 # %% tags=["claims"]
-assert list(changes["towns"].query("high < 0").index) == ["response ξ"], changes
+assert (changes["towns"].high > 0).all() and sum((c.low > 0).sum() for c in changes.values()) == 1
 assert changes["towns"].low["P(True)"] > 0 and changes["problems"].change["P(True)"] > 0
 assert (changes["problems"].high > 0).all()
 assert changes["towns"].low["agreement"] < 0 < changes["towns"].high["agreement"]
 assert contest.AUROC[:, "P(True)"].min() > 0.6
 assert on_problems.AUROC["semantic entropy"] < on_problems.AUROC["agreement"] - 0.03
-left_out = -samples["problems"].groupby("id").final.agg(entropy)[truth["problems"].index]
-without_greedy = roc_auc_score(truth["problems"], left_out)
-assert without_greedy < on_problems.AUROC["semantic entropy"] - 0.05
 
 # %% [markdown]
-# Agreement's loss on towns and its win on problems are both within luck. They run the way that the argument says they should, but 150 problems cannot prove it. And since one 95% interval in twenty misses, do not rely on any of these ten that only just clears 0.
+# Agreement's loss on towns and its win on problems are both within luck. They run the way that the argument says they should, but 150 problems cannot prove it. Only one of the eight intervals leaves out 0: on towns, P(True) is clearly worse.
 #
-# On the problems, semantic entropy has an AUROC of {=on_problems.AUROC["semantic entropy"]:.2f}, and would have {=without_greedy:.2f} without the greedy answer. It still trails agreement, perhaps because it does not care whether the majority is on *our* answer's side. P(True) has real signal, but trails the free scores on both tasks. Its authors found that it improves with a model's size, and ours is small.
+# On the problems, semantic entropy trails agreement, perhaps because it does not care whether the majority is on *our* answer's side. P(True) has real signal, but trails the free scores on both tasks. Its authors found that it improves with a model's size, and ours is small.
 #
 # ## How many samples?
 #
@@ -306,10 +300,10 @@ assert ((agreement("towns") == 1) & (truth["towns"] == 0)).any()
 # Back to Les Coteaux. Here are the wrong answers that all ten samples agreed with.
 
 # %%
-rated = answers["towns"].assign(agreement=agreement("towns"), p_true=p_true["towns"])
+rated = greedy_rows["towns"].assign(agreement=agreement("towns"), p_true=p_true["towns"])
 rated["probability"] = sequence_probability(towns)
 stubborn = rated.query("correct == 0 and agreement == 1").set_index("city")
-stubborn[["answer", "final", "probability", "p_true"]].round(2)
+stubborn[["answer", "final", "probability", "p_true"]].rename(columns={"answer": "truth"}).round(2)
 
 # %% tags=["claims"]
 assert stubborn.final["Muscatine"] == "Iowa" and stubborn.p_true["Teupasenti"] < 0.5
@@ -323,14 +317,14 @@ assert (
 #
 # ## Problem: three tries, and no log-probabilities
 #
-# Your provider returns only text, and you can afford three samples beside the answer. You have 200 labelled towns.
+# Your provider returns only text, and you can afford three samples beside the answer. You have 200 labelled towns. The responses are real, but we have picked a harder mix of them than you saw above.
 
 # %%
 labelled, new = problem_data("13.2")
 labelled.head(3)
 
 # %% [markdown]
-# (`<country>` is a sample that copied the blank in our prompt.) `new` has 200 more, without `correct`. **Give the probability that each new `greedy` answer is right.** The check wants a log loss of 0.6 or less.
+# (A sample of `<country>` copied the blank in our prompt.) `new` has 200 more from the same mix, without `correct`. **Give the probability that each new `greedy` answer is right.** The check wants a log loss of 0.53 or less.
 
 # %% tags=["problem"]
 my_probabilities = ...
@@ -339,7 +333,7 @@ check("13.2", my_probabilities)
 
 # %% [markdown] tags=["hints"]
 # 1. Count how many of the three samples match `greedy`.
-# 2. Three of three is not certainty, and log loss punishes a wrong 1 or 0 hard.
+# 2. Three of three is not certainty. What it is worth depends on how hard the questions are.
 # 3. The count has only four values. What do the labelled towns say about each?
 
 
@@ -353,7 +347,7 @@ accuracy_by_count = labelled.correct.groupby(n_agreeing(labelled)).mean()
 my_probabilities = n_agreeing(new).map(accuracy_by_count)
 
 # %% [markdown] tags=["reasoning"]
-# Agreement is a score, and the labels turn it into a probability. Three votes of three mean {=accuracy_by_count[3]:.0%}, and none means {=accuracy_by_count[0]:.0%}. With four values and 200 labels, a table of accuracies is calibrator enough. Platt scaling on the count does as well, and is the safer choice with more samples or fewer labels.
+# Agreement is a score, and the labels turn it into a probability. Three votes of three mean {=accuracy_by_count[3]:.0%}, and none means {=accuracy_by_count[0]:.0%}. On all 400 test towns, three votes meant {=truth["towns"][agreement("towns", 3) == 1].mean():.0%}, so no rule of thumb could have told you. (We made the mix by leaving out three right answers in four.) With four values and 200 labels, a table of accuracies is calibrator enough. Platt scaling on the count does as well, and is the safer choice with more samples or fewer labels.
 
 # %% tags=["alternative"]
 votes = [t.filter(like="again").eq(t.greedy, axis=0).mean(axis=1) for t in (labelled, new)]
@@ -366,7 +360,10 @@ my_probabilities = new.filter(like="again").eq(new.greedy, axis=0).mean(axis=1)
 my_probabilities = np.full(len(new), labelled.correct.mean())
 
 # %% tags=["slip"]
-my_probabilities = new.filter(like="again").eq(new.greedy, axis=0).mean(axis=1).clip(0.01, 0.99)
+my_probabilities = new.filter(like="again").eq(new.greedy, axis=0).mean(axis=1).clip(0.2, 0.8)
+
+# %% tags=["slip"]
+my_probabilities = (new.filter(like="again").eq(new.greedy, axis=0).sum(axis=1) + 1) / 5
 
 # %% tags=["slip"]
 my_probabilities = np.where(new.again_1 == new.greedy, 0.9, 0.1)
@@ -379,7 +376,7 @@ my_probabilities = np.where(new.again_1 == new.greedy, 0.9, 0.1)
 # | short answers, and log-probabilities | sequence probability, or mean confidence with Platt scaling | it is free, and ten samples did no better |
 # | reasoning, and log-probabilities | a free score; then test whether agreement earns its price | many workings reach one answer, and only sampling adds them up |
 # | text alone | agreement, with three samples at least | on short answers three bring most of the gain, and ten come near the free scores |
-# | free text, with no final answer to match | semantic entropy, with a model to group the replies | we did not test this, but it is what the method is for |
+# | free text, with no final answer to match | semantic entropy, with a model to group the responses | we did not test this, but it is what the method is for |
 #
 # - Each of these is a score. It takes labels to make it a probability.
 # - P(True) is cheap, and on this small model it trailed the free scores.
@@ -428,9 +425,13 @@ sized["luck"] = 2 * every.groupby(size).correct.sem()
 # %% tags=["drawing"] alt="Accuracy, with wide intervals, and mean sequence probability for five sizes of town. Both rise with size, accuracy the more steeply."
 fig, ax = plt.subplots()
 label = "accuracy, with its 95% interval"
-ax.errorbar(SIZES, sized.correct, sized.luck, fmt="o", color=COLORS["right"], label=label)
-ax.plot(SIZES, sized.probability, "s-", color=COLORS["raw"], label="mean sequence probability")
-ax.set(xlabel="Population, in thousands", ylim=(0.3, 1))
+places = np.arange(len(SIZES))
+ax.errorbar(places - 0.06, sized.correct, sized.luck, fmt="o", color=COLORS["right"], label=label)
+ax.plot(
+    places + 0.06, sized.probability, "s", color=COLORS["raw"], label="mean sequence probability"
+)
+ax.set_xticks(places, SIZES)
+ax.set(xlabel="Population, in thousands", ylabel="Chance of being right", ylim=(0.3, 1))
 ax.set_title("It is right less often on small towns, and less sure too")
 ax.legend(loc="upper left")
 plt.show()
@@ -447,15 +448,19 @@ assert (
 #
 # ### Do they know different things?
 #
-# A method that loses alone may still add something. Here a logistic regression gets response ξ and one other score, and is judged by the same cross-validation.
+# A method that loses alone may still add something. For a stern test we start from *response ξ*, a score that [lesson 19](19_a_method_of_your_own.ipynb) builds from the greedy answer's tokens. It needs no samples, but was fitted on 400 other labelled answers. A logistic regression, which is Platt scaling with a slope for each score, gets that and one other score. It is judged by the same cross-validation.
 
 # %%
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
+from calib_helpers.datasets import load_trial
+
 
 def together(task, methods):
-    x, y = scores[task][methods], truth[task]
+    y = truth[task]
+    response_xi = load_trial(FILE[task], FILE[task])["response ξ"][: len(y)]
+    x = scores[task].assign(**{"response ξ": logit(response_xi)})[methods]
     folds = PredefinedSplit(np.arange(len(y)) % 5)
     regression = LogisticRegression(C=100, solver="newton-cholesky")
     return cross_val_predict(regression, x, y, cv=folds, method="predict_proba")[:, 1]
@@ -470,9 +475,11 @@ for task in greedy:
 
 # %% tags=["claims"]
 assert [pair for pair, gap in added.items() if gap.high < 0] == [("problems", "agreement")]
+xi_alone = brier(truth["problems"], together("problems", ["response ξ"]))
+assert abs(xi_alone - on_problems.Brier["agreement"]) < 0.01
 
 # %% [markdown]
-# Only one addition clears 0, and narrowly: agreement, on the problems. With four tries that could be luck. Take it as a hint, worth testing on your own labels, that after reasoning the samples know something that the tokens do not.
+# Only one addition clears 0, and narrowly: agreement, on the problems. With four tries that could be luck. Take it as a hint, worth testing on your own labels, that after reasoning the samples know something that the tokens do not. (By itself, response ξ is level with agreement there, so labels can stand in for samples.)
 #
 # ## Read next
 #

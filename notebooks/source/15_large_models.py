@@ -3,7 +3,7 @@
 #
 # Our models so far would fit on a laptop. The one that you use at work is probably called GPT, Claude or Gemini. Does any of this still matter at that size?
 #
-# Four researchers set 11 such models five tests, asked each how sure it was of every answer, and published the results. The first cell downloads them, once (4 MB). No other lesson needs a network. Here is GPT-4o on two of the tests.
+# Four researchers set 11 such models five tasks, asked each how sure it was of every answer, and published the results. The first cell downloads them, once (4 MB). No other lesson needs a network. Here is GPT-4o on two of the tasks.
 
 # %%
 import matplotlib.pyplot as plt
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from calib_helpers import PlattScaling, TemperatureScaling, brier, ece, ece_noise_floor
-from calib_helpers import paired_bootstrap
+from calib_helpers import paired_bootstrap, precision_threshold
 from calib_helpers.datasets import fetch_frontier
 from calib_helpers.display import scorecard
 from calib_helpers.exercises import check, problem_data
@@ -24,8 +24,8 @@ SHORT = {"stated_confidence": "stated", "chosen_token_confidence": "token"}
 everything = fetch_frontier().rename(columns=SHORT)
 gpt = everything[everything.model == "GPT-4o"]
 for kind in ("LSAT", "SAT"):
-    exam = gpt[gpt.kind == kind]
-    print(f"{kind:4}  says it is {exam.stated.mean():.0%} sure, is right {exam.correct.mean():.0%}")
+    own = gpt[gpt.kind == kind]
+    print(f"{kind:4}  says it is {own.stated.mean():.0%} sure, is right {own.correct.mean():.0%}")
 
 # %% tags=["claims"]
 gpt_means = gpt.groupby("kind")[["stated", "correct"]].mean()
@@ -34,7 +34,7 @@ assert gpt_means.correct["LSAT"] < 1 / 3 and gpt_means.correct["SAT"] > 0.9
 assert everything.model.nunique() == 11 and everything.kind.nunique() == 5
 
 # %% [markdown]
-# It is *surer* on the test that it fails. So is GPT-4o overconfident, or underconfident? The question turns out to have no answer, and that decides how you should use such a model.
+# It is *surer* on the task that it fails. So is GPT-4o overconfident, or underconfident? The question turns out to have no answer, and that decides how you should use such a model.
 #
 # **You will learn to**
 #
@@ -42,11 +42,11 @@ assert everything.model.nunique() == 11 and everything.kind.nunique() == 5
 # - see why a fix fitted on one task harms another;
 # - promise a precision with no log-probabilities at all.
 #
-# **Time:** {time}. **Needs:** lessons 01 to 04, 10 and 14.
+# **Time:** {time}. **Needs:** lessons 01 to 04, 06, 10 and 14.
 #
 # ## What is in the file
 #
-# It has {=len(everything):,} rows, one for each model and question. They are the work of Noam Michael, Daniel BenShushan, Jacob Bien and Don Moore, and we show only summaries of them. Each test is a *kind* of question, in lesson 10's sense.
+# It has {=len(everything):,} rows, one for each model and question. They are the work of Noam Michael, Daniel BenShushan, Jacob Bien and Don Moore, and we show only summaries of them. The column `kind` names the task.
 #
 # | `kind` | Asks for | Questions |
 # |---|---|--:|
@@ -56,9 +56,9 @@ assert everything.model.nunique() == 11 and everything.kind.nunique() == 5
 # | SciQ | one of four, on school science | {=everything.query("kind == 'SciQ'").question_id.nunique():,} |
 # | HaluEval | a rating of someone else's answer | {=everything.query("kind == 'HaluEval'").question_id.nunique():,} |
 #
-# The label, `correct`, says whether the answer was right, so every probability here is a confidence in that. There are two. `token` is the probability of the answer's token, which the file has only for the two Llama models. `stated` is lesson 06's stated confidence, a number that the model *wrote*. Often it is all that an API will give you. (On the tests with options, it shared its belief among them, and `stated` is the share of the one that it chose.)
+# The label, `correct`, says whether the answer was right, so every probability here is a confidence in that. There are two. `token` is the probability of the answer's token, which the file has only for the two Llama models. `stated` is lesson 06's stated confidence, a number that the model *wrote*. Often it is all that an API will give you. (On the tasks with options, it shared its belief among them, and `stated` is the share of the one that it chose.)
 #
-# In HaluEval the answer is not the model's own, so we set that test aside. To describe a model we use all its other answers. A fix is fitted on the even-numbered questions, and judged on the odd ones.
+# In HaluEval the answer is not the model's own, so we set that task aside. To describe a model we use all its other answers. A fix is fitted on the even-numbered questions, `dev`, and judged on the odd ones, `test`.
 
 # %%
 answers = everything[everything.kind != "HaluEval"]
@@ -76,54 +76,62 @@ llama_dev, llama_test = dev.query(is_llama), test.query(is_llama)
 print(f"{llama_dev.token.mean():.0%} sure, and right {llama_dev.correct.mean():.0%} of the time")
 print(f"over 99% sure of {np.mean(llama_dev.token > 0.99):.0%} of its answers")
 
+with_tokens = answers.dropna(subset="token")
+near_certain = (with_tokens.token > 0.99).groupby([with_tokens.model, with_tokens.kind]).mean()
+print(f"for both Llamas, on every task: {near_certain.min():.0%} to {near_certain.max():.0%}")
+
+# %% tags=["claims"]
+assert len(near_certain) == 8 and near_certain.min() > 0.6
+
 # %% [markdown]
-# That looks like plain overconfidence. But the models wrote a paragraph of reasoning first, often with its conclusion, and only then the answer. After "so this is true", a 99.99% on the token `True` may mean only "I will repeat what I just said". Its doubt may have been spent in the paragraph.
+# That looks like plain overconfidence. But the prompt had every model write a paragraph of explanation first, often with its conclusion, and only then the answer. After "so this is true", a 99.99% on the token `True` may mean only "I will repeat what I just said". Its doubt may have been spent in the explanation.
 #
 # Whatever the cause, a temperature may mend it. Guess how large a $T$ it needs.
 
 # %%
-cooling = TemperatureScaling().fit(llama_dev.token, llama_dev.correct)
-cooled = cooling.predict(llama_test.token)
-print(f"T = {cooling.temperature_:.1f}")
+scaling = TemperatureScaling().fit(llama_dev.token, llama_dev.correct)
+scaled = scaling.predict(llama_test.token)
+print(f"T = {scaling.temperature_:.1f}")
 
 # %% tags=["claims"]
-assert 6 < cooling.temperature_ < 9
+assert 6 < scaling.temperature_ < 9
 
 # %% [markdown] tags=["reveal"]
-# About {=cooling.temperature_:.0f}. When this model says 99.99%, it means {=cooling.predict([0.9999])[0]:.0%}.
+# About {=scaling.temperature_:.0f}. When this model says 99.99%, it means {=scaling.predict([0.9999])[0]:.0%}.
 
 # %% tags=["drawing"] alt="Two reliability diagrams of Llama 3.1 70B. Raw, nearly every answer is in the top bin, far below the diagonal. After a temperature they spread from 0.5 to 0.9, along the diagonal."
 fig, axes = plt.subplots(1, 2, figsize=(10, 4.5))
 y, blue = llama_test.correct, COLORS["temperature"]
 plot_reliability(y, llama_test.token, event="right", title="Raw", ax=axes[0])
-plot_reliability(y, cooled, event="right", title="Temperature", color=blue, ax=axes[1])
+plot_reliability(y, scaled, event="right", title="Temperature", color=blue, ax=axes[1])
 fig.suptitle("One temperature puts Llama 3.1 70B on the diagonal")
 plt.show()
 
 # %% [markdown]
-# The model also stated a confidence for each of these answers, so let us score that too.
+# The tall upright bar is the interval of a bin with just one answer, so ignore it. The model also stated a confidence for each of these answers, so let us score that too.
 
 # %%
 right = llama_test.correct
-versions = {"token": llama_test.token, "stated": llama_test.stated, "token, cooled": cooled}
+versions = {"token": llama_test.token, "stated": llama_test.stated, "token, scaled": scaled}
 llama_scores = scorecard(right, versions).drop(columns="accuracy")
-gain = paired_bootstrap(right, llama_test.token, cooled, metric=brier)
-print("cooling changes the Brier score by", gain)
+gain = paired_bootstrap(right, llama_test.token, scaled, metric=brier)
+print("the temperature changes the Brier score by", gain)
 llama_scores
 
 # %% tags=["claims"]
-assert llama_scores.ECE["token, cooled"] < llama_scores["noise floor"]["token, cooled"]
+assert llama_scores.ECE["token, scaled"] < llama_scores["noise floor"]["token, scaled"]
 assert (
     llama_scores.ECE["token"]
     > llama_scores.ECE["stated"]
     > 3 * llama_scores["noise floor"]["stated"]
 )
+assert np.sum(scaled < 0.5) + np.histogram(scaled, np.linspace(0, 1, 11))[0].tolist().count(1) == 1
 assert gain.high < 0 and llama_dev.token.min() >= 0.5
 assert paired_bootstrap(right, llama_test.token, llama_test.stated, metric=brier).high < 0
-assert paired_bootstrap(right, llama_test.stated, cooled, metric=brier).high < 0
+assert paired_bootstrap(right, llama_test.stated, scaled, metric=brier).high < 0
 
 # %% [markdown]
-# One number takes the ECE from {=llama_scores.ECE["token"]:.2f} to {=llama_scores.ECE["token, cooled"]:.2f}, which is under its noise floor. The stated confidence lies between the two. So with this prompt, asking beats reading the token, until you have labels to fit on.
+# One number takes the ECE from {=llama_scores.ECE["token"]:.2f} to {=llama_scores.ECE["token, scaled"]:.2f}, which is under its noise floor. The stated confidence lies between the two. So with this prompt, asking beats reading the token, until you have labels to fit on.
 #
 # ## Stated confidence clumps
 #
@@ -189,7 +197,7 @@ my_precision = (540 / 600 + 225 / 300) / 2
 # %% [markdown]
 # ## Overconfident here, underconfident there
 #
-# Back to the puzzle. Lesson 10 called a kind's mean probability minus its share of yeses its **lean**. For a confidence, that is how sure the model is minus how often it is right. Here is GPT-4o's, with 95% intervals.
+# Back to the puzzle. Lesson 10 called a kind's mean probability minus its share of yeses its **lean**. For a confidence, that is how sure the model is minus how often it is right. (In lesson 10, overconfidence raised a yes and lowered a no, so it could cancel out of the lean. A confidence is always on the answer's side, so here a positive lean *is* overconfidence.) Here is GPT-4o's, with 95% intervals.
 
 # %%
 gpt_own = gpt[gpt.kind != "HaluEval"]
@@ -201,7 +209,7 @@ assert (gpt_lean.lean_high[["SAT", "SciQ"]] < 0).all()
 assert (gpt_lean.lean_low[["BoolQ", "LSAT"]] > 0).all()
 
 # %% [markdown]
-# It is underconfident on two tests and overconfident on the other two, each by much more than luck, so no single fix can mend it. Is that GPT-4o's own quirk?
+# It is underconfident on two tasks and overconfident on the other two, each by much more than luck, so no single fix can mend it. Is that GPT-4o's own quirk?
 
 # %%
 means = answers.groupby(["model", "kind"])[["stated", "correct"]].mean()
@@ -211,10 +219,10 @@ RANKED = means.correct.groupby("model").mean().sort_values().index.tolist()
 # %% [markdown]
 # ### Try it: pick a model
 #
-# The slider runs from the least accurate model to the most. **Is any overconfident on every test? Four models are not far out on the LSAT. Is that because they are more modest?**
+# The slider runs from the least accurate model to the most. **Is any overconfident on every task? Four models are not far out on the LSAT. Is that because they are more modest?**
 
 
-# %% tags=["drawing"] alt="For one model and each of four tests, a square for its mean stated confidence and a dot for its share of right answers. For GPT-4o they are far apart on the LSAT."
+# %% tags=["drawing"] alt="For one model and each of four tasks, a square for its mean stated confidence and a dot for its share of right answers. For GPT-4o they are far apart on the LSAT."
 def draw_model(ax, model):
     own = means.loc[model].loc[KINDS]
     ax.hlines(KINDS, own.correct, own.stated, color=COLORS["reference"])
@@ -243,13 +251,13 @@ assert len(others) == 7 and (solvers.stated > others.stated.max()).sum() == 3
 #
 # Llama 3.1 8B is overconfident on all four, and o3 is underconfident on all four, though some of those leans are small. The other nine lean both ways.
 #
-# On the LSAT, DeepSeek-R1, the two Geminis and o3 are within {=leans.LSAT[solvers.index].abs().max():.2f}, while the other seven are out by {=leans.LSAT[others.index].min():.2f} to {=leans.LSAT[others.index].max():.2f}. It is not modesty: three of the four are surer than any of the seven. They are the four *reasoning models*, which think at length before they answer, and they can simply do the puzzles.
+# On the LSAT, DeepSeek-R1, the two Geminis and o3 are within {=leans.LSAT[solvers.index].abs().max():.2f}, while the other seven are out by {=leans.LSAT[others.index].min():.2f} to {=leans.LSAT[others.index].max():.2f}. It is not modesty: three of the four are surer than any of the seven. They are the four *reasoning models*, trained to work through a problem at length before they write any reply, and they can simply do the puzzles.
 #
 # </details>
 #
-# Now put every model and test in one picture, on the axes of a reliability diagram.
+# Now put every model and task in one picture, on the axes of a reliability diagram.
 
-# %% tags=["drawing"] alt="Share right against mean stated confidence, for 44 pairs of model and test. The share right runs from 0.26 to 0.98, while confidence stays above 0.6. Hard tests lie far below the diagonal, and most easy ones above it."
+# %% tags=["drawing"] alt="Share right against mean stated confidence, for 44 pairs of model and task. The share right runs from 0.26 to 0.98, while confidence stays above 0.6. Hard tasks lie far below the diagonal, and most easy ones above it."
 plt.plot([0.2, 1], [0.2, 1], "--", color=COLORS["reference"], linewidth=1)
 for kind, marker in zip(KINDS, "o^sD", strict=True):
     points = means.xs(kind, level="kind")
@@ -263,13 +271,12 @@ plt.show()
 
 # %% tags=["claims"]
 assert means.stated.min() > 0.6 and means.correct.min() < 0.3
-assert np.ptp(leans.mean()) > np.ptp(leans.mean(axis=1))
 assert (leans[["SAT", "SciQ"]] < 0).sum(axis=None) == 20
 
 # %% [markdown]
-# Accuracy runs from {=means.correct.min():.0%} to {=means.correct.max():.0%}, but no model's mean confidence on any test is below {=means.stated.min():.0%}. The mean lean differs by up to {=np.ptp(leans.mean()):.2f} between tests, and {=np.ptp(leans.mean(axis=1)):.2f} between models. Psychologists have seen the same in people, and call it the **hard-easy effect**: overconfident on hard tests, and underconfident on easy ones.
+# Accuracy runs from {=means.correct.min():.0%} to {=means.correct.max():.0%}, but no model's mean confidence on any task is below {=means.stated.min():.0%}. Psychologists have seen the same in people, and call it the **hard-easy effect**: overconfident on hard tasks, and underconfident on easy ones.
 #
-# Take care with the cause, though. The one very hard test is easy for the four reasoning models, so this file cannot separate "hard for the model" from "not a reasoning model". Either way, "Model X is overconfident" is half a sentence. The other half is "on these questions".
+# Take care with the cause, though. The one very hard task is easy for the four reasoning models, so this file cannot separate "hard for the model" from "not a reasoning model". Either way, "Model X is overconfident" is half a sentence. The other half is "on these questions".
 
 # %% [markdown]
 # ## A fix does not travel
@@ -323,7 +330,7 @@ labelled, new = problem_data("15.3")
 labelled.groupby("kind").correct.agg(answers="size", right="mean").round(2)
 
 # %% [markdown]
-# `new` holds the odd-numbered ones, with only `kind` and `stated`. **Return True for each row of `new` that you accept, so that every team finds at least 85% of its accepted answers right.** Accept as many as you can stand behind, and at least half in all. (Their labels are in `test`. Leave them there.)
+# `new` holds the odd-numbered ones, with only `kind` and `stated`. **Return True for each row of `new` that you accept, so that every team finds at least 85% of its accepted answers right.** Accept as many as you can stand behind: at least half in all, and most of the answers of any team that hardly needs to check. (Their labels are in `test`. Leave them there.)
 
 # %% tags=["problem"]
 my_accepted = ...
@@ -336,8 +343,6 @@ check("15.3", my_accepted)
 # 3. Find a threshold for each kind. `new.kind.map(thresholds)` then gives each row its own. A threshold of `inf` is an answer too.
 
 # %% tags=["solution"]
-from calib_helpers import precision_threshold
-
 thresholds = {}
 for team, rows in labelled.groupby("kind"):
     thresholds[team] = precision_threshold(rows.correct, rows.stated, precision=0.85)
@@ -355,10 +360,13 @@ strict = {
     for team, rows in labelled.groupby("kind")
 }
 assert strict == thresholds
+assert truth.query("kind == 'BoolQ' and stated >= 0.95").correct.mean() > 0.85
 assert pooled_rows.correct.mean() > 0.85 > pooled_rows.query("kind == 'LSAT'").correct.mean()
 
 # %% [markdown] tags=["reasoning"]
 # One model gets three different policies. On SAT and SciQ we accept nearly everything, even answers that it doubts. On BoolQ it must say {=thresholds["BoolQ"]:g} or more. On the LSAT nothing can be promised, so that team checks every answer. In all we accept {=my_accepted.mean():.0%}. With clumps, `>=` matters: `>` would accept only {=(new.stated > own_threshold).mean():.0%}.
+#
+# Why not 0.95 on BoolQ? The labelled rows there are {=labelled.query("kind == 'BoolQ' and stated >= 0.95").correct.mean():.0%} right, which is within luck of missing 85%. It happens to hold on `new`, and the check lets it pass, but you could not have promised it.
 #
 # A single threshold for everyone, {=pooled:g}, keeps its promise on the whole: {=pooled_rows.correct.mean():.0%} of what it accepts is right. But the LSAT team would find only {=pooled_rows.query("kind == 'LSAT'").correct.mean():.0%} right, of {=len(pooled_rows.query("kind == 'LSAT'")):} answers.
 #
@@ -378,8 +386,6 @@ for team, rows in labelled.groupby("kind"):
 my_accepted = new.stated >= 0.85
 
 # %% tags=["slip"]
-from calib_helpers import precision_threshold
-
 my_accepted = new.stated >= precision_threshold(labelled.correct, labelled.stated, precision=0.85)
 
 # %% tags=["slip"]
@@ -392,14 +398,17 @@ my_accepted = ["accept"] * len(new)
 my_accepted = new.kind != "LSAT"
 
 # %% tags=["slip"]
+my_accepted = (new.stated >= 0.95) & (new.kind != "LSAT")
+
+# %% tags=["slip"]
 my_accepted = new.stated >= new.stated.median()
 
 # %% [markdown]
 # ## Summary
 #
-# - After written reasoning, the answer's token is near certain, right or wrong. On one task a temperature can mend that.
+# - After a written explanation, both Llamas' answer tokens were mostly near certain. On the task where we tried it, a temperature mended that.
 # - Stated confidence comes in a few round numbers. Treat them as words, and let labels say what each means. No calibrator can split a tie.
-# - Most of these models are overconfident on a hard test and underconfident on an easy one, so a fix fitted on one task can harm another.
+# - Most of these models are overconfident on a hard task and underconfident on an easy one, so a fix fitted on one task can harm another.
 # - A promised precision needs only labels and an order. Make the promise for each kind that someone cares about.
 #
 # ## Which is true?
@@ -463,11 +472,11 @@ common_right = common.groupby("kind").correct.mean()
 assert (common_right > gpt_means.correct[common_right.index])[["BoolQ", "LSAT"]].all()
 
 # %% [markdown]
-# The same count, and the same four figures to the last digit. Their choice is the fair one for ranking models, since all sit the same test. Ours keeps more rows: on the LSAT, {=sum(gpt.kind == "LSAT"):} against {=sum(common.kind == "LSAT"):}. And the dropped questions are not a random lot. On BoolQ, GPT-4o gets {=common_right["BoolQ"]:.0%} of the kept ones right, and {=gpt_boolq.correct[n_models < 11].mean():.0%} of the rest. When a model's replies fail to parse, ask which ones.
+# The same count, and the same four figures to the last digit. Their choice is the fair one for ranking models, since all get the same questions. Ours keeps more rows: on the LSAT, {=sum(gpt.kind == "LSAT"):} against {=sum(common.kind == "LSAT"):}. And the dropped questions are not a random lot. On BoolQ, GPT-4o gets {=common_right["BoolQ"]:.0%} of the kept ones right, and {=gpt_boolq.correct[n_models < 11].mean():.0%} of the rest. When a model's replies fail to parse, ask which ones.
 #
 # ### Is the hard-easy effect a fault?
 #
-# Here is a **simulated** model that is perfectly calibrated. Each question has some difficulty that the model can see, and some that it cannot. (`norm.cdf` gives the exact chance of a right answer from the first part alone.) We build a hard test and an easy one from the part that it cannot see.
+# Here is a **simulated** model that is perfectly calibrated. Each question has some difficulty that the model can see, and some that it cannot. (`norm.cdf` gives the exact chance of a right answer from the first part alone.) We build a hard task and an easy one from the part that it cannot see.
 
 # %%
 from scipy.stats import norm
@@ -476,17 +485,17 @@ seen, unseen = np.random.default_rng(0).normal(size=(2, 20_000))
 honest = pd.DataFrame({"stated": norm.cdf(1 + seen), "correct": 1 + seen + unseen > 0})
 print(f"all together: ECE {ece(honest.correct, honest.stated):.3f},", end=" ")
 print(f"floor {ece_noise_floor(honest.stated, n_draws=200).p95:.3f}")
-by_difficulty = honest.groupby(np.where(unseen < 0, "hard test", "easy test")).mean()
+by_difficulty = honest.groupby(np.where(unseen < 0, "hard task", "easy task")).mean()
 by_difficulty.round(2)
 
 # %% tags=["claims"]
 assert ece(honest.correct, honest.stated) < ece_noise_floor(honest.stated, n_draws=200).p95
 assert np.ptp(by_difficulty.stated) < 0.02
-assert by_difficulty.correct["hard test"] + 0.1 < honest.stated.mean()
-assert by_difficulty.correct["easy test"] - 0.1 > honest.stated.mean()
+assert by_difficulty.correct["hard task"] + 0.1 < honest.stated.mean()
+assert by_difficulty.correct["easy task"] - 0.1 > honest.stated.mean()
 
 # %% [markdown]
-# It is overconfident on one and underconfident on the other, with no fault but ignorance. So the effect does not prove that a model misreports what it knows, and a sterner prompt may not cure it. It shows that *you* know something that the model's confidence does not reflect, namely which test this is. A fit for each kind puts that knowledge to use.
+# It is overconfident on one and underconfident on the other, with no fault but ignorance. So the effect does not prove that a model misreports what it knows, and a sterner prompt may not cure it. It shows that *you* know something that the model's confidence does not reflect, namely which task this is. A fit for each kind puts that knowledge to use.
 #
 # ### Exercise 2
 #
@@ -507,7 +516,7 @@ my_share = (0.8 - 0.3) / (0.95 - 0.3)
 # %% [markdown]
 # ## Read next
 #
-# - Michael, BenShushan, Bien and Moore (2026), ["Confidence Calibration in Large Language Models"](https://arxiv.org/abs/2605.23909). The study behind this file, with a test whose difficulty can be turned up and down.
+# - Michael, BenShushan, Bien and Moore (2026), ["Confidence Calibration in Large Language Models"](https://arxiv.org/abs/2605.23909). The study behind this file, with a task whose difficulty can be turned up and down.
 # - Tian and others (2023), ["Just Ask for Calibration"](https://arxiv.org/abs/2305.14975). For models tuned on human feedback, stated confidence was often better calibrated than token probabilities.
 # - Xiong and others (2024), ["Can LLMs Express Their Uncertainty?"](https://arxiv.org/abs/2306.13063). Ways to prompt, sample and combine answers when you have no log-probabilities.
 #

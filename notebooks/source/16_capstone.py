@@ -15,7 +15,7 @@
 #
 # ## The case
 #
-# The desk and its model are **simulated**, so that the check can know the truth. The cases are filtered to be fair: we keep only those in which sound work wins and shortcuts lose, which real life does not promise. `SEED` picks the case. Begin with 1, which is the one that the worked solutions talk about.
+# The desk and its model are **simulated**, so that the check can know the truth. The cases are filtered to be fair: we keep only those in which sound work wins and certain shortcuts, listed under "Sources", lose. Real life does not promise that. `SEED` picks the case. Begin with 1, which is the one that the worked solutions talk about.
 
 # %%
 import matplotlib.pyplot as plt
@@ -55,7 +55,7 @@ costs = case.costs
 said_yes, was_yes = labelled.p > 0.5, labelled.label == 1
 spring_bill = costs["false_yes"] * (said_yes & ~was_yes) + costs["false_no"] * (~said_yes & was_yes)
 print(f"a false yes costs {costs['false_yes']}, and a false no costs {costs['false_no']}")
-print(f"doing nothing cost {spring_bill.mean():.2f} a question")
+print(f"doing nothing cost {spring_bill.mean():.2f} a message")
 
 # %% tags=["claims"]
 assert len(audit) < len(labelled) / 10 and costs["false_yes"] != costs["false_no"]
@@ -75,10 +75,10 @@ plt.show()
 # Carry on from there, until you can answer these in a sentence each.
 #
 # - Is the gap more than luck? (`ece` and `ece_noise_floor`, lesson 02.)
-# - Is the curve too flat, too steep, or off to one side? (Lessons 03 and 04.)
+# - Is the curve too flat, too steep, or off to one side? (Lesson 02.)
 # - Is it the same for every kind, and does every kind have signal? (`lean_table`, lesson 10.)
 #
-# This model has just one fault. **Set `my_fault` to `"overconfident"`, `"underconfident"`, `"lean"` or `"no signal"`, and `my_faulty_kind` to the kind that has it, or to `"all"`.** Add as many cells as you like, and start your own names with `my_`.
+# This model has just one fault. **Set `my_fault` to `"overconfident"`, `"underconfident"`, `"offset"` (or its symptom, `"lean"`) or `"no signal"`, and `my_faulty_kind` to the kind that has it, or to `"all"`.** Add as many cells as you like, and start your own names with `my_`.
 
 # %% tags=["problem"]
 my_fault, my_faulty_kind = ..., ...
@@ -96,7 +96,7 @@ is_guessing, is_leaning = by_kind.auroc < 0.6, by_kind.lean.abs() > 0.1
 if is_guessing.any():
     my_fault, shows_it = "no signal", is_guessing
 elif is_leaning.any():
-    my_fault, shows_it = "lean", is_leaning
+    my_fault, shows_it = "offset", is_leaning
 else:
     kinds = labelled.groupby("kind")
     T = kinds.apply(lambda own: TemperatureScaling().fit(own.p, own.label).temperature_)
@@ -106,13 +106,13 @@ my_faulty_kind = "all" if shows_it.all() else shows_it.idxmax()
 
 # %% tags=["claims"]
 assert ece(labelled.label, labelled.p) > 2 * ece_noise_floor(labelled.p).p95
-assert my_fault == "lean" and by_kind.lean[my_faulty_kind] > 0.15
+assert my_fault == "offset" and by_kind.lean[my_faulty_kind] > 0.15
 assert by_kind.lean.drop(my_faulty_kind).abs().max() < 0.03 and by_kind.auroc.min() > 0.8
 
 # %% [markdown] tags=["reasoning"]
 # In case 1 the ECE is {=ece(labelled.label, labelled.p):.3f}, against a floor of {=ece_noise_floor(labelled.p).p95:.3f}, so the fault is real. It looks like a mild lean toward yes, but it is a strong lean diluted: {=by_kind.lean[my_faulty_kind]:+.2f} on {=my_faulty_kind:}, and next to none on the other two kinds. The lowest AUROC is {=by_kind.auroc.min():.2f}, so every kind has signal to work with.
 #
-# The order of the questions matters. A kind that is only guessing, or that leans, also pushes a fitted temperature above 1, and so passes for overconfidence. The lines at 0.6 and 0.1 are rough, but on 1,000 rows they are far beyond luck.
+# The order of these checks matters. A kind that is only guessing, or that leans, also pushes a fitted temperature above 1, and so passes for overconfidence. The lines at 0.6 and 0.1 are rough, but on 1,000 rows they are far beyond luck.
 
 # %% tags=["alternative"]
 signs = {}
@@ -192,7 +192,7 @@ my_p = backlog.kind.map(labelled.groupby("kind").label.mean())
 # Above which calibrated P(yes) should the desk say yes? Work it out from the costs (lesson 05). Then estimate the bill that you would have run up in the spring: refit your fix on the first half of `labelled`, and use it on the second. Write that figure down: it is what you would have promised the manager.
 
 # %%
-# Your threshold, and the cost per question that you expect.
+# Your threshold, and the cost per message that you expect.
 
 # %% tags=["claims"]
 first, second = labelled[:1500], labelled[1500:]
@@ -204,7 +204,7 @@ assert promised < unfixed < spring_bill[1500:].mean()
 # %% [markdown]
 # <details><summary>What you should find in case 1</summary>
 #
-# The threshold is {=costs["false_yes"]:} / ({=costs["false_yes"]:} + {=costs["false_no"]:}) = {=cost_threshold(**costs):.2f}. On the second half of `labelled`, doing nothing costs {=spring_bill[1500:].mean():.2f} a question. The threshold alone brings that to {=unfixed:.2f}, and with a fix fitted on the first half it is {=promised:.2f}.
+# The threshold is {=costs["false_yes"]:} / ({=costs["false_yes"]:} + {=costs["false_no"]:}) = {=cost_threshold(**costs):.2f}. On the second half of `labelled`, doing nothing costs {=spring_bill[1500:].mean():.2f} a message. The threshold alone brings that to {=unfixed:.2f}, and with a fix fitted on the first half it is {=promised:.2f}.
 #
 # </details>
 #
@@ -215,7 +215,7 @@ assert promised < unfixed < spring_bill[1500:].mean()
 # - **The yeses moved.** More customers, or fewer, really do need a refund. The model reads each message as it always did. This is lesson 05's *label shift*.
 # - **The scores moved.** Someone edited the prompt. The customers are the same as ever, and the model's logits have slid up or down.
 #
-# Exactly one is true, either of one kind or of all kinds. The remedies are opposite. If the scores are up because yeses are commoner, a given score deserves *more* belief than it did. If they are up because of the prompt, it deserves *less*.
+# Exactly one is true, either of one kind or of all kinds. Each is mended by an offset, but in opposite directions. If the scores are up because yeses are commoner, a given score deserves *more* belief than it did. If they are up because of the prompt, it deserves *less*.
 #
 # **Set `my_what` to `"yeses"` or `"scores"`, and `my_where` to a kind or to `"all"`.** There are only eight answers, so make sure that you could defend yours before you check it.
 
@@ -283,8 +283,8 @@ check("16.4", case.hand_in(my_decisions))
 
 # %% [markdown] tags=["hints"]
 # 1. Keep the spring's fix. It rests on 3,000 labels, and most of what it learned is still true.
-# 2. Either change adds a constant to the calibrated logits of the kinds that it hit. That is one number for each, and 80 labels can find one number.
-# 3. Apply your fix to `audit`, and find the offset that gives the lowest log loss there. Add it to the fixed logits of `later`, go back to probabilities, and use step 3's threshold.
+# 2. Either change adds a constant to the calibrated logits of the kinds that it hit. That is one number for each, and 80 labels can find it, sign and all. Step 4 tells you which sign to expect.
+# 3. Apply your fix to `audit`, and for each kind find the offset that gives the lowest log loss there: try each of `np.linspace(-4, 4, 41)`, as lesson 10 does in "A lean is only a symptom". Add it to the fixed logits of `later`, go back to probabilities, and use step 3's threshold.
 
 # %% tags=["solution"]
 fix = PerKindScaling(PlattScaling()).fit(labelled.p, labelled.label, kind=labelled.kind)
@@ -308,7 +308,7 @@ paid_stale = expected_costs(case, sigmoid(z_later) > cost_threshold(**costs)).me
 assert shifted == case._change[1] and offsets[shifted] > 0 and paid_stale > 1.1 * paid
 
 # %% [markdown] tags=["reasoning"]
-# We keep the slopes and offsets from the spring, and ask the audit for just one more number a kind. In case 1 it gives {=shifted:} an offset of {=offsets[shifted]:+.1f}, and the bill is {=paid:.3f} a question. With the spring's fix alone it would be {=paid_stale:.3f}, and unless you had compared the scores, nothing would have warned you.
+# We keep the slopes and offsets from the spring, and ask the audit for just one more number a kind. In case 1 it gives {=shifted:} an offset of {=offsets[shifted]:+.1f}, and the bill is {=paid:.3f} a message. With the spring's fix alone it would be {=paid_stale:.3f}, and unless you had compared the scores, nothing would have warned you.
 #
 # Other routes pass too. Having found that the scores moved, you could subtract the move in their mean from the raw logits, which needs no labels and is more exact. Had the yeses moved, `shift_base_rate` would be the tool. Fitting each kind afresh on the audit alone passes in some cases and not in others: it asks 80 labels for two numbers, and throws 3,000 away.
 
@@ -391,4 +391,4 @@ assert idle_on_audit > promised
 #
 # ## Sources
 #
-# - The cases are our own simulation. Each is redrawn until it is fair: the good solution must come within 2% of the best possible cost, and each of the usual shortcuts must cost at least 10% more than it does. So a real audit of this size may be less lucky than yours.
+# - The cases are our own simulation. Each is redrawn until it is fair: the good solution must come within 2% of the best possible cost, and each of these shortcuts must cost at least 10% more than it does: using the raw probabilities, keeping the spring's fix, ignoring or swapping the costs, always giving one answer, and, where the kinds differ, one fit for all of them on the audit. So a real audit of this size may be less lucky than yours.

@@ -105,6 +105,7 @@ def test_a_seed_that_is_no_whole_number_is_refused(seed):
     "number, answer, feedback",
     [
         ("16.1", (" Lean", "RETURNS"), RIGHT),
+        ("16.1", ("Offset", "returns"), RIGHT),
         ("16.1", ("No_Signal", "returns"), "What it is: no."),
         ("16.1", ("under-confident", "returns"), "What it is: no."),
         ("16.1", ("lean", ...), NOT_ATTEMPTED),
@@ -117,6 +118,11 @@ def test_a_seed_that_is_no_whole_number_is_refused(seed):
 )
 def test_feedback(number, answer, feedback):
     assert feedback in EXERCISES[number].mark(capstone_case(1).hand_in(*answer))
+
+
+def test_a_change_is_not_called_found_on_a_kind_where_nothing_changed():
+    case = capstone_case(1)
+    assert "found" not in EXERCISES["16.3"].mark(case.hand_in("scores", "returns"))
 
 
 def test_the_bill_is_shown_as_a_table(monkeypatch, capsys):

@@ -209,7 +209,7 @@ def test_feedback_on_a_problem(read, answer, feedback):
     [
         (lambda p, noise: p, RIGHT),
         (lambda p, noise: np.full(len(p), 0.4), "every row the same"),
-        (lambda p, noise: p[::-1], "in the rows' order"),
+        (lambda p, noise: p[::-1], "next to no signal"),
         (lambda p, noise: 1 - p, "the opposite"),
         (lambda p, noise: sigmoid(logit(p) + 2), "not calibrated"),
         (lambda p, noise: sigmoid((logit(p) + 3 * noise) / 4), "rank the rows better"),
