@@ -1,5 +1,6 @@
 """Lesson 12: your own model."""
 
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -38,8 +39,8 @@ def moderation_log(n_rows: int, seed: int) -> pd.DataFrame:
 def judge_moderation(answer: Any) -> list[Goal]:
     new = moderation_log(2000, 1210)
     best = brier(new.label, new.groupby(LOGGED).label.transform("mean"))
-    name = "The Brier score on the new posts"
-    return [score_goal(name, brier, new.label, answer, at_most=round(best + 0.012, 3))]
+    goal = score_goal("Brier score", brier, new.label, answer, at_most=round(best + 0.012, 3))
+    return [replace(goal, advice=f"{goal.advice} Check `p` and `label` in a few rows by eye.")]
 
 
 EXERCISES: dict[str, Exercise | Problem] = {
@@ -62,9 +63,7 @@ EXERCISES: dict[str, Exercise | Problem] = {
         slips={
             "the unlisted 0.08 could all be on no.": lambda: 1,
             "Maybe is neither yes nor no, so leave it out of the total.": lambda: 0.9,
-            "that gives no just 0.02. Its spellings could share all the unlisted mass.": lambda: (
-                0.9 / 0.92
-            ),
+            "that gives no just 0.02, but it could have all that is unlisted.": lambda: 0.9 / 0.92,
         },
         hint="Give no all the mass that is not listed, and weigh yes against it.",
     ),

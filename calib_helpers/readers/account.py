@@ -31,7 +31,7 @@ def account(cells: Cells, reading: Reading, answers: Answers, *, wants_labels: b
         notes.append(_on_p(reading))
         used = {*reading.columns(), *cells.named(KNOWN), EVENT, READING}
         if others := [name[:40] for name in cells.frame.columns if name not in used]:
-            notes.append(f"Not used: {others[:8]}. Any of them can be the answer or the kind.")
+            notes.append(f"Not used: {others[:8]}. To use one, name it, as in kind=.")
     if reading.label or reading.correct:
         notes.append(_on_label(reading))
     elif wants_labels:

@@ -189,11 +189,11 @@ def _example(report: "Report") -> list[str]:
     """Quote the band of scores that the fix does most for, among those with the overall fault."""
     rows, by_kind = report._answers, report.recommendation == "per_kind"
     y, p, fixed, is_off = rows.label, rows.p, report.calibrator.predict(rows), report._leans
-    outcome = "P(yes) is {}, the answer is yes {} of the time ({n:,} rows), and the fix says {}"
+    outcome = "P(yes) is about {}, the answer is yes {} of the time, and the fix says {}"
     if rows.event == "right" or (report._figures["direction"] and not report._leans):
         fixed, rows = rows.for_own_answer(fixed)[rows.has_answer], rows[rows.has_answer]
         y, p, is_off = rows.right, rows.confidence, report._figures["direction"]
-        outcome = "it says {}, it is right {} of the time ({n:,} rows), and the fix says {}"
+        outcome = "it says about {}, it is right {} of the time, and the fix says {}"
     band = assign_bins(p, N_BANDS, "uniform") + N_BANDS * rows.kind * by_kind
     count, said, seen, now = (np.bincount(band, weights) for weights in (None, p, y, fixed))
     mended = np.abs(said - seen) - np.abs(now - seen)
@@ -201,9 +201,9 @@ def _example(report: "Report") -> list[str]:
         mended *= (said > seen) == (p.mean() > y.mean())
     if mended[best := mended.argmax()] <= 0:
         return []
-    where = f"On {rows.kinds[best // N_BANDS]!r}, where" if by_kind else "Where"
+    where = f"On {rows.kinds[best // N_BANDS]!r}, in" if by_kind else "In"
     means = percents(*(total[best] / count[best] for total in (said, seen, now)))
-    return [f"{where} {outcome.format(*means, n=count[best])}."]
+    return [f"{where} the {count[best]:,} rows where {outcome.format(*means)}."]
 
 
 def _signal(report: "Report") -> list[str]:

@@ -145,12 +145,30 @@ import pytest
 
 with pytest.raises(ValueError, match=r"contradicts 'Answer'.*meaning="):
     read_table(misnamed)
-assert np.allclose(read_table(misnamed, meaning="confidence", quiet=True).p, answers.p)
 middle = answers.iloc[400]
 assert (middle.Answer, middle.Correct, round(middle.p, 4), middle.label) == ("No", "TRUE", 0.498, 0)
 
 # %% [markdown]
-# No model says no while it gives yes 90%, row after row. So the reader stops, and names the option that settles it: with `meaning="confidence"` we get the same table as before. It can catch only what the rows contradict. If every mark in the file were reversed, it would describe a very bad model, and nothing but your eye would know better.
+# No model says no while it gives yes 90%, row after row. So the reader stops, and names the option that settles it. You can spell out any part of a reading.
+
+# %%
+settled = read_table(
+    misnamed,
+    prob="p_yes",  # the column of numbers
+    scale="percent",
+    meaning="confidence",  # in the model's own answer
+    answer="Answer",  # what the model said
+    positive="Yes",  # the word that counts as yes
+    correct="Correct",  # was it right? For a column of true answers, use label= instead
+    quiet=True,
+)
+print("the same as before:", np.allclose(settled.p, answers.p))
+
+# %% tags=["claims"]
+assert np.allclose(settled.p, answers.p) and (settled.label == answers.label).all()
+
+# %% [markdown]
+# The reader can catch only what the rows contradict. If every mark in the file were reversed, it would describe a very bad model, and nothing but your eye would know better.
 #
 # ## Report: three questions
 #
@@ -217,12 +235,13 @@ assert fixes.high["per-kind Platt"] < fixes.change["Platt"]
 #
 # ### What can no fix do?
 #
-# A fix changes the numbers. It cannot tell apart two questions that the model scores alike. So the report asks, for each kind, whether the model knows anything at all. Pick one true yes and one true no at random: how often does the yes have the higher `p`? That share is the **AUROC**. At 1 the model sorts them perfectly, and at 0.5 it does no better than a coin.
+# A fix changes the numbers. It cannot tell apart two questions of one kind that the model scores alike. So the report asks, for each kind, whether the model knows anything at all. Pick one true yes and one true no at random: how often does the yes have the higher `p`? That share is the **AUROC**. At 1 the model sorts them perfectly, and at 0.5 it does no better than a coin.
 
 # %%
 report.kinds[["auroc", "auroc_low", "auroc_high"]].round(2)
 
 # %% tags=["claims"]
+assert "arithmetic': The slope is negative" in " ".join(str(report).split())
 assert found["no_signal"] == ["arithmetic", "dates"]
 assert report.kinds.auroc_high["arithmetic"] < 0.5 < report.kinds.auroc_high["dates"]
 assert report.kinds.auroc_low["dates"] < 0.5 and (report.kinds.auroc[["fact", "tone"]] > 0.9).all()
@@ -230,7 +249,7 @@ assert report.kinds.auroc_low["dates"] < 0.5 and (report.kinds.auroc[["fact", "t
 # %% [markdown]
 # The last two columns are the ends of the interval. On facts and tone the model knows a great deal. On dates it is a coin: there is **no signal**, and the best that a fix can do is to say so, with a probability near a half. To get those answers *right*, you must change the question or the model, as lesson 11 does.
 #
-# On arithmetic it is even a little worse than a coin. When you see that, first check that the labels are not reversed. Ours are not, so take it as no signal, and act on none of those answers.
+# On arithmetic the whole interval is below 0.5: these scores point the wrong way. When you see that, first check that the labels are not reversed. Ours are not. The fix for that kind will turn the scores round, and warn you. So weak a pattern may not last, so act on none of those answers.
 #
 # ### The whole page
 #
@@ -276,7 +295,7 @@ assert verdicts[3200] == ["leave_alone"] + ["temperature"] * 3
 # %% [markdown]
 # <details><summary>What you should find</summary>
 #
-# On these rows, 400 labels find a stretch of 1.5 and miss one of 1.2, which takes thousands. With 100, only the grossest fault shows, and otherwise the report says that it cannot tell. Other rows would move these limits a little. So "leave alone" does not prove that a model is honest. It says that any fault is too small for this many labels to see.
+# On these rows, 400 labels find a stretch of 1.5 and miss one of 1.2, which takes thousands. With 100, only the grossest fault shows, and otherwise the report says "too few labels". Other rows would move these limits a little. So "leave alone" does not prove that a model is honest. It says that any fault is too small for this many labels to see.
 #
 # </details>
 #
@@ -301,10 +320,10 @@ with tempfile.TemporaryDirectory() as folder:
 # %%
 new = read_table(sample_path("new_answers.csv"), reading=calibrator.reading, quiet=True)
 new["calibrated"] = calibrator.predict(new)
-new[["Question", "p", "calibrated"]].head(5).round(2)
+new[["Question", "kind", "p", "calibrated"]].head(5).round(2)
 
 # %% [markdown]
-# We happen to know the truth of these, so we can see whether the log loss fell as the report expected.
+# Each kind has its own fit, so nearly the same `p` can go up on a fact and down on a negation. We happen to know the truth of these, so we can see whether the log loss fell as the report expected.
 
 # %%
 truth = load_yes_no("smollm2-1.7b", "test").label[:500]
@@ -316,6 +335,8 @@ print(
 print(f"delivered {delivered}")
 
 # %% tags=["claims"]
+moves = (new.calibrated - new.p).head(2)
+assert list(new.kind[:2]) == ["fact", "negation"] and moves.iloc[0] > 0 > moves.iloc[1]
 assert delivered.low < expected.high < (delivered.low + delivered.high) / 2 and delivered.high < 0
 
 # %% [markdown]
@@ -332,7 +353,7 @@ reviewed, unreviewed = problem_data("12.4")
 reviewed.head(4)
 
 # %% [markdown]
-# For each of the 2,000 `unreviewed` posts, give the probability that it ought to be removed. You are marked by the Brier score on their true labels. `read_table` takes a DataFrame as well as a file, and its errors will tell you most of what it needs to know.
+# For each of the 2,000 `unreviewed` posts, give the probability that it ought to be removed. You are marked by the Brier score on their true labels. `read_table` will need this reading spelled out. Think what `overturned` says, and check the sample rows.
 
 # %% tags=["problem"]
 my_p_remove = ...
@@ -361,7 +382,7 @@ assert (backwards.label != table.label).all()
 # %% [markdown] tags=["reasoning"]
 # The rating is a confidence in the verdict, so a keep at 9 is a P(remove) of 0.1. Read so, the model's P(remove) averages {=table.p.mean():.0%} where {=table.label.mean():.0%} of the posts deserve it. That lean needs a shift, which a temperature cannot give.
 #
-# The trap is `correct="overturned"`. The reader accepts it, and every label comes out reversed. The signs are in the sample rows, and in an accuracy of {=reviewed.overturned.mean():.0%}.
+# There are two traps, and the reader accepts both. With `correct="overturned"` every label comes out reversed, for an accuracy of {=reviewed.overturned.mean():.0%}. With `label="overturned"` you predict whether the verdict falls, and not whether the post should go. The sample rows show either.
 
 # %% tags=["alternative"]
 deserved = (reviewed.verdict == "remove") != reviewed.overturned
@@ -378,6 +399,11 @@ fix = diagnose(read_table(reviewed, **roles, correct="overturned")).calibrator
 my_p_remove = fix.predict(read_table(unreviewed, reading=fix.reading, quiet=True))
 
 # %% tags=["slip"]
+roles = {"prob": "rating", "scale": "out_of_10", "answer": "verdict", "positive": "remove"}
+fix = diagnose(read_table(reviewed, **roles, meaning="confidence", label="overturned")).calibrator
+my_p_remove = fix.predict(read_table(unreviewed, reading=fix.reading, quiet=True))
+
+# %% tags=["slip"]
 # The chance that the verdict stands, whichever it was.
 my_p_remove = unreviewed.rating.map((~reviewed.overturned).groupby(reviewed.rating).mean())
 
@@ -389,7 +415,7 @@ my_p_remove = unreviewed.rating.map((~reviewed.overturned).groupby(reviewed.rati
 # - **Drawn at random from real use.** Not the complaints, the escalations, or a set balanced to half yes.
 # - **New to the model**, and not the examples that you tuned the prompt on.
 # - **Marked blind**, by someone who could not see the model's confidence.
-# - **A few hundred rows**, with at least a few dozen of the rarer answer. A kind that is to get a fit of its own needs a few hundred too; under about a hundred, let it share the pooled fit.
+# - **A few hundred rows**, with at least a few dozen of the rarer answer. A kind that is to get a fit of its own needs a few hundred too; under about a hundred, let it share the global fit.
 # - **The model, prompt and settings that you will deploy.**
 #
 # > **On a public Binder, upload nothing confidential.** It is someone else's computer. Install the course on your own instead, where nothing leaves it.
@@ -427,7 +453,7 @@ my_report
 #
 # - Record, report, apply. Ask of a report whether anything is wrong, which fix helps, and where there is no signal.
 # - Check how your file was read before you believe anything computed from it, and read new files the same way.
-# - Prefer the simplest fix that the evidence supports. "Too few labels" is an answer too.
+# - Prefer the simplest fix that the evidence supports. If the report says "too few labels", label more before you fix anything.
 # - Where there is no signal, no calibrator will help. Change the question.
 # - A saved calibrator belongs to one model, prompt and stream of questions. When any of them changes, label again. [Lesson 14](14_a_threshold_you_can_promise.ipynb) shows how to notice.
 #
@@ -533,10 +559,7 @@ assert flipped > 0.1 and np.corrcoef(served.p, exact)[0, 1] > 0.7
 #
 # ### Other kinds of answer
 #
-# - **Several options.** Give `calib record` the option `--options A,B,C,D`. If your replies are JSON, `calib report --field team` names the key that holds the answer.
-# - **A model that reasons first.** Give it room, with `--text 500`. It may write "Is it yes? Wait..." and then answer no, so the reader finds the verdict first, and only then looks up its token.
-# - **Written answers.** `calib report --meaning confidence` judges their mean token probability, and `read_responses` gives you the `Responses` of lessons 06 to 09. [The manual](../docs/servers.md#which-ξ-calibrators-work) says which calibrators can work from a server's replies.
-# - **No server.** Without `--server`, `calib record` runs a Hugging Face model [on your own computer](../docs/recording.md).
+# For a choice among several options, see lesson 17, and for one model marking another, [lesson 18](18_judges.ipynb). [The manual](../docs/servers.md#recording) covers written answers and models that reason first, and [recording with no server](../docs/recording.md).
 #
 # ## Read next
 #

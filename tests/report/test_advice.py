@@ -40,7 +40,7 @@ def test_a_flat_curve_above_the_diagonal_is_underconfidence(event):
     found, advice = said(counted([0.6, 0.7, 0.8, 0.9], 250, [225, 230, 235, 240], event))
     assert (found["recommendation"], found["direction"]) == ("platt", "underconfident")
     assert "says 75% and is right 93% of the time" in advice and "overconfident" not in advice
-    assert re.search(r"Where .* 60%, .* 90% of the time \(250 rows\)", advice)
+    assert re.search(r"In the 250 rows where .* 60%, .* 90% of the time", advice)
 
 
 @pytest.mark.parametrize("event", ["right", "yes"])
