@@ -102,20 +102,20 @@ def _repeating(cells: Cells) -> str | None:
     return None
 
 
-def guess_scores(cells: Cells, reading: Reading, *, is_afresh: bool) -> Reading:
-    """Fill in a table's columns of scores, their scale and their meaning."""
-    reading = _find_prob(cells, reading)
-    reading = replace(reading, scale=reading.scale or _find_scale(cells, reading, is_afresh))
-    is_in_doubt = "answer" not in reading.given and key_of(reading.answer) == "answer"
+def guess_table(cells: Cells, known: Reading) -> Reading:
+    """Fill in a table's roles, and its columns of scores with their scale and their meaning."""
+    reading = _find_prob(cells, guess_roles(cells, known))
+    reading = replace(reading, scale=reading.scale or _find_scale(cells, reading))
     if reading.options:
-        if is_in_doubt and not (reading.label or reading.correct or reading.event):
-            reading = replace(reading, answer=None)  # it may as well hold the true answers
+        is_alone = not (known.answer or reading.label or reading.correct)
+        if is_alone and key_of(reading.answer) == "answer":  # it may as well hold the true answers
+            reading = replace(reading, answer=None)
         return replace(reading, meaning="confidence", event="right")
     reading = replace(reading, meaning=reading.meaning or _find_meaning(cells, reading))
     has_yes_no = cells.is_yes_no(reading.answer, reading)
     if reading.meaning == "p_yes":  # other text is not the model's, but what a judge was shown
-        is_own = has_yes_no or "answer" in reading.given
-        return replace(reading, event="yes", answer=reading.answer if is_own else None)
+        answer = reading.answer if has_yes_no or known.answer else None
+        return replace(reading, event="yes", answer=answer)
     # A confidence in a yes or a no becomes P(yes). Any other stays a confidence.
     has_classes = reading.label and not cells.is_yes_no(reading.label, reading)
     if "meaning" in reading.given and (has_classes or third_answer(cells, reading)):
@@ -259,10 +259,8 @@ def _option_names(cells: Cells, reading: Reading, names: list[str]) -> tuple[str
     """Return the names in the columns' titles, unless the truths count them, from 0 or from 1."""
     options, truths = tuple(_split(name)[1] for name in names), {*cells.counts(reading.label).index}
     is_a_list = all(name.endswith(f".{place}") for place, name in enumerate(names))
-    if not truths:
-        return options
     countings = [tuple(str(first + place) for place in range(len(names))) for first in (0, 1)]
-    fitting = [counting for counting in countings if truths <= {*counting}]
+    fitting = [counting for counting in countings if truths and truths <= {*counting}]
     if len(fitting) == 2:
         raise ValueError(
             f"{reading.label!r} holds neither 0 nor {len(names)}, so it could count the options "
@@ -277,7 +275,7 @@ def written_scores(cells: Cells, reading: Reading) -> Floats:
     return np.sort(x[np.isfinite(x) & (x > SENTINEL)])
 
 
-def _find_scale(cells: Cells, reading: Reading, is_afresh: bool) -> str:
+def _find_scale(cells: Cells, reading: Reading) -> str:
     """Return the scale that the name and the values point to, or say why it is unclear."""
     name, key, x = reading.prob[0], key_of(reading.prob[0]), written_scores(cells, reading)
     if "logprob" in key:
@@ -296,7 +294,7 @@ def _find_scale(cells: Cells, reading: Reading, is_afresh: bool) -> str:
         doubt = f"and the other options add up to {total:.3g} ({option('prob')} names them)"
     elif low >= 0 and high <= 1:
         return "probability"
-    elif is_afresh and low >= 0 and not (reading.options or re.search("prob|conf|cert", key)):
+    elif reading.event and low >= 0 and not (reading.options or re.search("prob|conf|cert", key)):
         doubt = "could hold percentages or logits, and the fix has no record of it"
     elif low >= 0 and 10 < high <= 100:
         return "percent"

@@ -43,15 +43,13 @@ def open_source(source: TableSource, request: Request) -> Cells:
 def read_answers(cells: Cells, request: Request) -> Answers:
     """Return the answers in the usable rows."""
     chosen, note = request.given.given, dataframe.note_of(cells.frame)
-    is_ours = {dataframe.EVENT, "p"} <= {*cells.frame} and not request.given.prob
-    if is_ours := is_ours and not isinstance(cells, Replies):
+    if is_ours := {dataframe.EVENT, "p"} <= {*cells.frame} and not request.given.prob:
         request = _to_read_again(cells, request)
     join_labels(cells, request)
     if isinstance(cells, Replies):
         reading = guess.guess_roles(cells, cells.reading_for(request))
     else:
-        reading = guess.guess_roles(cells, guess.with_saved(cells, request.given, request.saved))
-        reading = guess.guess_scores(cells, reading, is_afresh=bool(request.saved.event))
+        reading = guess.guess_table(cells, guess.with_saved(cells, request.given, request.saved))
     if request.labels_are == "ignored":
         reading = replace(reading, label=None, correct=None)
     cells.reading = reading = guess.guess_labels(cells, reading)

@@ -149,3 +149,9 @@ def test_lists_of_probabilities_can_be_applied_twice():
     once = apply('{"probs": [0.1, 0.2, 0.3, 0.4]}\n{"probs": [0.7, 0.3, 0, 0]}', name="new.jsonl")
     assert once.p.astype(float).tolist() == pytest.approx([0.4, 0.7])
     assert apply(Path("out.csv").read_text(encoding="utf-8")).equals(once)
+
+
+def test_a_refusal_is_not_accepted_even_where_every_row_is_one():
+    fit({"answer": SAID, "p_yes": P, "label": Y}, "--precision", "0.85")
+    assert apply("answer,p_yes\nyes,0.999\n").accepted.tolist() == ["True"]
+    assert apply("answer,p_yes\nI cannot say,0.999\n").accepted.tolist() == ["False"]

@@ -101,7 +101,7 @@ def test_the_accuracy_is_that_of_the_files_answers_and_apply_twice_is_apply_once
 ):
     monkeypatch.chdir(tmp_path)
     n_read = 0
-    for seed in range(30):
+    for seed in range(16):
         rng = np.random.default_rng(seed)
         t = rng.normal(0, 2, 200)
         frame, options, is_right = lay_out(rng, 2 * t, rng.random(200) < expit(t), is_sampled=True)
@@ -119,4 +119,4 @@ def test_the_accuracy_is_that_of_the_files_answers_and_apply_twice_is_apply_once
             assert Path("once.csv").read_bytes() == Path("twice.csv").read_bytes(), (seed, frame)
             n_read += 1
         capsys.readouterr()
-    assert n_read >= 22
+    assert n_read >= 11

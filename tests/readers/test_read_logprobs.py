@@ -344,3 +344,4 @@ def test_positive_names_the_yes_in_replies_and_labels():
 def test_numbers_that_were_saved_as_text():
     as_text = json.loads(json.dumps(batch("q1", chat(YES))), parse_float=str, parse_int=str)
     assert read([as_text]).p.item() == pytest.approx(0.7 / 0.95)
+    assert read([batch("q1", chat(YES), status=200.0)]).p.item() == pytest.approx(0.7 / 0.95)

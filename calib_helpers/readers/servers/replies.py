@@ -32,7 +32,7 @@ from calib_helpers.readers.unpack import File, FilePath, open_file
 
 Source = FilePath | Iterable[Any]
 BROKEN = (AttributeError, KeyError, OverflowError, TypeError, ValueError)
-ENVELOPE = ("id", "custom_id", "key", "response", "body", "error", "asked")
+ENVELOPE = ("id", "custom_id", "key", "response", "body", "error", "asked", "p_event")
 
 
 class Replies(Cells):
@@ -213,7 +213,7 @@ def _reply(record: Json) -> Reply:
     """Return the reply in a record, or one that says why it failed."""
     response, body = record.get("response"), _body(record)
     status = response.get("status_code", 200) if isinstance(response, dict) else 200
-    if error := record.get("error") or body.get("error") or str(status) != "200":
+    if error := record.get("error") or body.get("error") or text_of(status) != "200":
         cause = error.get("message", error) if isinstance(error, dict) else error
         cause = f"status {status}" if cause is True else str(cause)[:60]
         return Reply("", [], failure=f"the request failed: {cause}")
