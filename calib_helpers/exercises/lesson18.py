@@ -34,7 +34,7 @@ def judge_weeks(interval: Callable[..., Any]) -> list[Goal]:
     else:
         advice = "Does your interval allow for the luck of the labels?"
     caught = float(np.mean((low <= rates) & (rates <= high)))
-    too_wide = "Labels alone give about 0.15. The ratings can narrow that."
+    too_wide = "Labels alone give about 0.15. Can the ratings say how easy a batch they were?"
     return [
         Goal("Share of weeks caught", caught, at_least=0.9, advice=advice, digits=2),
         Goal("Mean width", float(np.mean(high - low)), at_most=0.125, advice=too_wide),

@@ -8,7 +8,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from calib_helpers import brier, ece
+from calib_helpers import brier, ece, ece_noise_floor
 from calib_helpers.datasets import load_generated, load_trial
 from calib_helpers.display import show_responses
 from calib_helpers.exercises import check, problem_data
@@ -58,7 +58,7 @@ assert right_at["95%"] < 0.5 < right_at["100%"]
 #
 # ## The rules
 #
-# His main claim is that ξ improves a calibrator. We have four tests of it, each with 300 to 400 responses to train on and as many to judge by. Both models answered the towns, which tables and figures call `cities`. The smaller one also answered `gsm8k`, which is school word problems, and `xquad`, which is questions on passages from Wikipedia.
+# His main claim is that ξ improves a calibrator. We have four tests of it, each with 300 to 400 responses to train on and as many to judge by. Both models answered the towns, which tables and figures call `cities`. smollm2-1.7b also answered `gsm8k`, which is school word problems, and `xquad`, which is questions on passages from Wikipedia.
 #
 # We set the rules before looking, or we would find ourselves choosing the ones that give a good story.
 #
@@ -161,7 +161,9 @@ def pairs_in(trial):
     """Return the names of the different ξ-calibrators, and those of their bases."""
     kept = {}
     for name in family.index:
-        kept.setdefault(tuple(trial[name]), name)  # a repeat leaves the first name in place
+        confidences = tuple(trial[name])
+        if confidences not in kept:
+            kept[confidences] = name
     base_of = family.without_xi[list(kept.values())].dropna()  # a base has no base
     return base_of.index, base_of
 
@@ -192,13 +194,16 @@ assert len(town_changes) == 8 and sum(town_changes.high < 0) > 4 and not any(tow
 
 
 # %%
-def count(model, fitted_on, judged_on, metric, step=""):
-    trial, truth = load_trial(fitted_on, judged_on, model=model), test[model, judged_on].table
-    with_xi, bases = pairs_in(trial)
-    before, after = trial[bases + step], trial[with_xi + step]
+def tally(truth, before, after, metric="Brier"):
     changes = joint_intervals(truth.correct, before, after, metric=metric, scenario=truth.scenario)
     better, worse = sum(changes.high < 0), sum(changes.low > 0)
     return {"better": better, "unclear": len(changes) - better - worse, "worse": worse}
+
+
+def count(model, fitted_on, judged_on, metric):
+    trial = load_trial(fitted_on, judged_on, model=model)
+    with_xi, bases = pairs_in(trial)
+    return tally(test[model, judged_on].table, trial[bases], trial[with_xi], metric)
 
 
 # %% tags=["drawing"] alt="Stacked bars count the ξ-calibrators that are clearly better, unclear or clearly worse than their bases. In domain, the Brier score favours ξ on the towns and is split on gsm8k, and the ECE is unclear throughout. Out of domain there are many of both."
@@ -234,11 +239,13 @@ assert home.better.iloc[0] > 2 and home.worse.iloc[0] > 2
 assert not counts["ECE"].better[:4].any() and not counts["ECE"].worse[:4].any()
 assert 0.75 < away.worse.sum() / away.better.sum() < 1
 assert away.worse["1.7B, cities → gsm8k"] == 8 and away.better["1.7B, cities → xquad"] == 8
+abroad, y = load_trial("cities", "xquad"), test[SMALL, "xquad"].table.correct
+assert all(brier(y, abroad[name]) > brier(y, abroad.raw) for name in pairs_in(abroad)[0])
 
 # %% [markdown]
-# Read above the line first, which is in domain. By the Brier score, ξ helps on the towns, for both models. On gsm8k it hurts about as often as it helps, and on xquad we see nothing. By Koh's own measure, the ECE, nothing in domain is clear. That is no proof of no effect: the ECE is the noisier score, and a few hundred responses cannot settle it.
+# Read above the line first, which is in domain. By the Brier score, ξ helps on the towns, for both models. On gsm8k it hurts about as often as it helps, and on xquad, where some scores select no token and so leave fewer to count, we see nothing. By Koh's own measure, the ECE, nothing in domain is clear. That is no proof of no effect: the ECE is the noisier score, and a few hundred responses cannot settle it.
 #
-# Below the line, each fit is carried to another domain. Look at the last two rows. The same eight fits, made on the towns, are all clearly worse on gsm8k and all clearly better on xquad. Either row alone would make a convincing paper.
+# Below the line, each fit is carried to another domain. Look at the last two rows. The same eight fits, made on the towns, are all clearly worse than their bases on gsm8k, and all clearly better on xquad, where none is as good as no repair at all. Either row alone would make a convincing paper.
 #
 # ## Is it worth using?
 #
@@ -271,21 +278,34 @@ assert (table.loc["sequence probability"][:2] > table.loc["constant"][:2]).all()
 # %%
 second_step = {}
 for model, domain in TESTS:
-    second_step[model, domain] = count(model, domain, domain, "Brier", step=" + Platt")
+    trial, truth = load_trial(domain, domain, model=model), test[model, domain].table
+    with_xi, bases = pairs_in(trial)
+    before, after = trial[bases + " + Platt"], trial[with_xi + " + Platt"]  # adds to each name
+    second_step[model, domain] = tally(truth, before, after)
 pd.DataFrame(second_step)
 
 # %% tags=["claims"]
 stretched = pd.DataFrame(second_step).T
 assert not stretched.better[1:].any() and 0 < stretched.better.iloc[0] < 6
 assert stretched.worse.iloc[0] > 0
+
+# %% [markdown]
+# On the towns, ξ has no clear gain left over its base. On gsm8k a few of the forty still move each way. And do they now beat response Platt?
+
+# %%
+against_platt = {}
 for model, domain in TESTS:
     trial, truth = load_trial(domain, domain, model=model), test[model, domain].table
     two_steps = trial[pairs_in(trial)[0] + " + Platt"]
-    by = {"scenario": truth.scenario}
-    assert (joint_intervals(truth.correct, trial["response Platt"], two_steps, **by).high > 0).all()
+    against_platt[model, domain] = tally(truth, trial["response Platt"], two_steps)
+pd.DataFrame(against_platt)
+
+# %% tags=["claims"]
+at_last = pd.DataFrame(against_platt).T
+assert not at_last.better.any() and at_last.unclear.all() and at_last.worse.any()
 
 # %% [markdown]
-# On the towns, ξ has no clear gain left over its base. On gsm8k a few of the forty still move each way. The second step does let the best of them catch up with response Platt, but in none of the four tests is any clearly ahead of it.
+# Not one does. The best have caught up with it, and others are still clearly behind.
 #
 # ## Problem: referee a paper
 #
@@ -346,12 +366,12 @@ my_methods = joint_intervals(paper.correct, paper.baseline, methods).query("chan
 # |---|---|---|
 # | A model sounds sure, right or wrong | not asked | **holds** |
 # | Its tokens score sure, right or wrong\* | **holds** | **holds** |
-# | ξ improves a calibrator in domain | by Brier, **on the towns only**; by ECE, not shown | by Brier, **a little**; by ECE, not shown |
+# | ξ improves a calibrator in domain | by Brier, **on the towns**, and mixed on gsm8k; by ECE, not shown | by Brier, **a little**; by ECE, not shown |
 # | And out of domain | **harms nearly as often as it helps** | not tried |
 # | High-ξ tokens drive confidence\* | yes, but mostly because they are many | the same |
 # | ξ lowers wrong responses, and raises right ones\* | it only raises, on the towns | it only raises |
 # | More data helps\* | **holds** for a large calibrator | the same |
-# | It is hard to say which responses are right\* | **holds** for free text | not tried |
+# | Free text is hard to grade\* | **holds** | not tried |
 #
 # Count identical methods once, allow for how many you tried, and put a simple baseline beside every clever method. [Lesson 19](19_a_method_of_your_own.ipynb) turns these habits on a method of our own.
 #
@@ -428,7 +448,7 @@ assert moved["if right"].max() < 0.025 and moved["if right"][:2].max() < 0.005
 #
 # ### By his own measure
 #
-# The counts above set each ξ-calibrator against its base. Here are the ECEs themselves, for lesson 08's three calibrators and the baselines.
+# The counts above set each ξ-calibrator against its base. Here are the ECEs themselves, for lesson 08's three calibrators and the baselines. (`TemperatureScaling` is Koh's name for its one temperature.) The last row is the noise floor of `FrequencyTS_mr`.
 
 # %%
 NAMED = ["raw", "constant", "response Platt", "TemperatureScaling", "FrequencyTS_mr", "FPS_mr"]
@@ -436,6 +456,7 @@ eces = {}
 for model, domain in TESTS:
     trial, y = load_trial(domain, domain, model=model), test[model, domain].table.correct
     eces[model, domain] = {name: ece(y, trial[name]) for name in NAMED}
+    eces[model, domain]["noise floor"] = ece_noise_floor(trial["FrequencyTS_mr"]).p95
 pd.DataFrame(eces).round(3)
 
 # %% tags=["claims"]
@@ -486,7 +507,7 @@ for model, curves in learning.items():
     assert curves["16 inputs"][-1] > table[model, "cities"]["response Platt"]
 
 # %% [markdown]
-# Both suggestions hold, for both models, though more data helps only a calibrator that can use it. With 25 labels the larger calibrator is too large, and learns its training responses by heart. With 300 the smaller is too small. Yet even the best point on each chart is behind response Platt.
+# Each point is a single fit, so read only the large gaps. Those bear out both suggestions, for both models, though more data helps only a calibrator that can use it. With 25 labels the larger calibrator is too large, and learns its training responses by heart. With 300 the smaller is too small. Yet even the best point on each chart is behind response Platt.
 #
 # ### How much does the grader matter?
 #

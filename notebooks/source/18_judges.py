@@ -20,7 +20,7 @@ true_rate = judged.label.mean()
 print(f"the judge passes {np.mean(judged.p > 0.5):.0%}, and {true_rate:.0%} are right")
 
 # %% [markdown]
-# Believe the judge, and you would report a model about ten points better than the one you have. Here are three wrong countries that it was sure of. `p` is its P(yes, that is correct).
+# Believe the judge, and you would report a model about ten points better than the one you have. Here are three answers that it was sure of, and that we have down as wrong. `p` is its P(yes, that is correct).
 
 # %%
 wrong = judged[judged.label == 0]
@@ -29,15 +29,16 @@ wrong[names_a_country].nlargest(3, "p")[["city", "proposed", "answer", "p"]].rou
 
 # %% tags=["claims"]
 assert 0.09 < np.mean(judged.p > 0.5) - true_rate < 0.115
+assert "Lérida" in set(wrong[names_a_country].nlargest(3, "p").city)
 assert wrong.p[names_a_country].nlargest(3).min() > 0.95
 assert np.mean(names_a_country[wrong.p > 0.5]) > 0.7 and "Louisiana" in set(wrong.proposed)
 
 # %% [markdown]
-# Our truths come from a grader, a few lines of code that compare each answer with a list of towns. No person marked them, and the grader is strict: asked for a country, "Louisiana" is wrong. In your own work the labels would come from people, and you could afford only a few. This lesson is about making those few go a long way.
+# Our truths come from a grader, a few lines of code that compare each answer with a list of towns. No person marked them, and the grader is strict. It wants the Lérida in Colombia, though a city in Spain goes by that name too, and it will not take "Louisiana" for a country. In your own work the labels would come from people, and you could afford only a few. This lesson is about making those few go a long way.
 #
 # **You will learn to**
 #
-# - find a judge's leniency, and calibrate it away;
+# - find a judge's leniency, and calibrate its probabilities;
 # - estimate how often a model is really right, from a few labels and many verdicts;
 # - give that estimate an interval that you can trust.
 #
@@ -61,13 +62,14 @@ fig.suptitle("The judge's mistakes mostly run one way: wrong answers get through
 plt.show()
 
 # %% [markdown]
-# The two piles differ, so the judge knows a good deal. But it passes many wrong answers, and fails few right ones, so its mistakes do not cancel. We call such a judge **lenient**. It is what lesson 10 calls a *lean* toward yes.
+# The two piles differ, so the judge knows a good deal. But it passes many wrong answers, and fails few right ones, so its mistakes do not cancel. We call such a judge **lenient**. Its mean P(yes) is above the share of yeses, which the course calls a *lean*.
 #
 # Let us calibrate it, with Platt scaling on half of the towns, and see how it does on the other half.
 
 # %%
 dev, test = judged[judged.split == "train"], judged[judged.split == "test"]
 platt = PlattScaling().fit(dev.p, dev.label)
+print(f"slope {platt.slope_:.2f}, offset {platt.intercept_:.2f}")
 print(f"on test, {test.label.mean():.2f} are right")
 scores = pd.DataFrame()
 for name, p in {"raw": test.p, "Platt": platt.predict(test.p)}.items():
@@ -77,18 +79,21 @@ for name, p in {"raw": test.p, "Platt": platt.predict(test.p)}.items():
 scores.round(2)
 
 # %% tags=["claims"]
+assert platt.slope_ < 0.4 and abs(platt.intercept_) < 0.15
 over = scores - test.label.mean()
 assert abs(over["mean P(yes)"]["Platt"]) < 0.03 and over["share passed"].min() > 0.07
 assert paired_bootstrap(test.label, test.p, platt.predict(test.p), metric=log_loss).high < 0
 
 # %% [markdown]
-# The log loss falls, and the mean P(yes) now matches the share that are right. Yet the share *passed* is as high as ever. That is no fault in the fit. Of a hundred answers that each have an honest 0.8, all pass, and only eighty are right. **Add up probabilities, and never count passes.**
+# The fit wants hardly any offset, and a slope of about a third. So this judge draws its line in a fair place, and is far too sure of its yeses. Softened, its mean P(yes) matches the share that are right.
+#
+# Yet the share *passed* is as high as ever. That is no fault in the fit. Of a hundred answers that each have an honest 0.8, all pass, and only eighty are right. **A count of passes is not a count of right answers, even from a calibrated judge.**
 #
 # Large judges lean too. In the ratings that Hashemi and others published, people gave the top mark to 20% of 223 conversations, and GPT-3.5 gave it to 65%. And in the verdicts that Zeng and others published, on which of two answers is better, ChatGPT chose whichever came first 65% of the time. Swapping the two changed 34% of its verdicts, and 7% of GPT-4's.
 #
 # ## What you really want to know
 #
-# Often you do not care about any one verdict. You want one number, the model's **true pass rate**: how often are its answers right?
+# Often you do not care about any one verdict. You want one number, the model's **true rate**: how often are its answers right? (People often say *pass rate*, and mean what a flawless judge would pass.)
 #
 # To try out ways of estimating it, we need a world where we know it. So let our 800 answers be all the traffic there is, which makes the true rate {=true_rate:.3f}. A team draws 100 answers at random, and pays for their labels. It draws 2,000 more, which only the judge reads. We shall watch 400 such teams.
 #
@@ -112,7 +117,7 @@ def teams(method, answers=judged, score="p", n_labels=100):
 
 
 # %% [markdown]
-# The baseline ignores the judge. It takes the mean of the labels, and goes 1.96 standard errors either way. The standard error of a mean is the spread of the values, over the square root of their number.
+# The baseline ignores the judge. It takes the mean of the labels, and goes lesson 02's two standard errors either way, or more exactly 1.96. The standard error of a mean is the standard deviation of the values, over the square root of their number.
 
 
 # %%
@@ -161,9 +166,9 @@ for ax, name, found in zip(axes, ["Labels alone", "Tempting"], [plain, hasty], s
     colors = np.where(first.caught, COLORS["right"], COLORS["wrong"])
     ax.hlines(first.index + 1, first.low, first.high, colors=colors, linewidth=3)
     ax.axvline(true_rate, color=COLORS["reference"], linestyle="--", linewidth=1)
-    ax.set(title=f"{name}: {sum(~first.caught)} of 20 miss", xlabel="Pass rate")
+    ax.set(title=f"{name}: the first 20 of 400 teams", xlabel="Share right (dashed: the truth)")
 axes[0].set(ylabel="Team", yticks=[1, 5, 10, 15, 20])
-fig.suptitle("A narrow interval is no use in the wrong place")
+fig.suptitle("A narrow interval is no use in the wrong place (orange ones miss)")
 plt.show()
 
 # %% [markdown]
@@ -240,7 +245,7 @@ means = pd.DataFrame(means)
 # %% [markdown]
 # ### Try it: choose the weight
 #
-# Each dot is a team. The further right it is, the easier its 100 rows looked to the judge. At λ = 0, teams with an easy batch overestimate, so the cloud slopes upward. **Which weight makes it level? What does that do to the estimates' spread?**
+# Each dot is a team. The further right it is, the easier its 100 rows looked to the judge. At λ = 0, teams with an easy batch overestimate, so the cloud slopes upward. **Which weight makes it level? What does that do to the standard error?**
 
 
 # %% tags=["drawing"] alt="Four hundred teams' estimates against how easy their labelled rows looked to the judge. At a weight of 0 the cloud slopes upward. Raising the weight tips it level, and then downward."
@@ -253,7 +258,7 @@ def draw_weight(ax, weight):
     ax.axhline(true_rate, color=COLORS["reference"], linestyle="--", linewidth=1)
     ax.set(xlim=(-0.17, 0.17), ylim=(0.33, 0.87), ylabel="Estimate (dashed: the truth)")
     ax.set_xlabel("Judge's mean on the 100, minus its mean on the 2,000")
-    ax.set_title(f"At λ = {weight:g}, the estimates have a spread of {estimates.std():.3f}")
+    ax.set_title(f"At λ = {weight:g}, the estimates have a standard error of {estimates.std():.3f}")
 
 
 explore(draw_weight, weight=slider(WEIGHTS, start=0, label="Weight λ"))
@@ -267,17 +272,17 @@ assert all(abs((means.labels - w * means.easiness).mean() - true_rate) < 0.01 fo
 # %% [markdown]
 # <details><summary>What you should find</summary>
 #
-# The cloud is level near λ = {=best_weight:g}, where the spread has fallen from {=spread_at[0]:.3f} to {=spread_at[best_weight]:.3f}. The luck that the judge could see has gone, and what it could not see remains. A poor weight makes the estimates noisier, but they stay centred on the truth.
+# The cloud is level near λ = {=best_weight:g}, where the standard error has fallen from {=spread_at[0]:.3f} to {=spread_at[best_weight]:.3f}. The luck that the judge could see has gone, and what it could not see remains. A poor weight makes the estimates noisier, but they stay centred on the truth.
 #
 # </details>
 #
 # One team cannot see this cloud, but it can find the weight from its own rows. It is the slope of the straight line that best fits `y` against `f`, made a little smaller because the mean of the many has some luck too. (With this weight, papers call the method *PPI++*.)
 #
-# The estimate has two sources of luck: what the judge leaves unexplained in the few, and its mean on the many. A *variance* is a spread squared, and the variances of separate samples add. Here is the whole method, ready to copy.
+# The estimate has two sources of luck: what the judge leaves unexplained in the few, and its mean on the many. A *variance* is a standard error squared, and the variances of separate samples add. Here is the whole method, ready to copy.
 
 
 # %%
-def pass_rate(y, f, many):
+def pass_rate(y, f, many, surprises=2):
     """Estimate the share that are right, with a 95% interval.
 
     y and f are the 0/1 labels and the judge's scores for rows picked at random.
@@ -285,30 +290,25 @@ def pass_rate(y, f, many):
     """
     y, f, many = np.asarray(y, float), np.asarray(f, float), np.asarray(many, float)
     n, N = len(y), len(many)
-    slope = np.polyfit(f, y, 1)[0] if f.min() < f.max() else 0
-    weight = slope / (1 + n / N)
+    slope = np.polyfit(f, y, 1)[0] if f.min() < f.max() else 0  # of the best straight line
+    weight = slope / (1 + n / N)  # nearly all of it, when N is large
     estimate = y.mean() - weight * (f.mean() - many.mean())
-    variance = np.var(y - weight * f, ddof=1) / n + np.var(weight * many) / N
-    margin = 1.96 * np.sqrt(variance + 2 / n**2)  # allow for two surprises that we did not draw
+
+    of_the_few = np.var(y - weight * f) / (n - 1)  # the luck that the judge cannot see
+    of_the_many = np.var(weight * many) / N
+    margin = 1.96 * np.sqrt(of_the_few + of_the_many + surprises / n**2)
     return np.clip([estimate, estimate - margin, estimate + margin], 0, 1)
 
 
 # %% [markdown]
-# The `2 / n**2` is a safeguard of ours, which matters when nearly all answers are right. "Going further" tests it. Now let us compare all four methods. Halving a width takes four times the labels, so from the widths we can work out how many plain labels each method's 100 are worth.
+# `surprises` is a safeguard of ours, which matters when mistakes are rare. "Going further" tests it. Now let us compare the three honest methods. Halving a width takes four times the labels, so from the widths we can work out how many plain labels each method's 100 are worth.
 
 # %%
 powered = teams(pass_rate)
-results = {"labels alone": plain, "tempting": hasty, "corrected verdicts": bare, "powered": powered}
-table = pd.DataFrame(columns=["coverage", "width", "worth, in labels"])
-for name, found in results.items():
-    worth = round(100 * (plain.width.mean() / found.width.mean()) ** 2)
-    is_honest = found.caught.mean() > 0.9
-    table.loc[name] = (
-        f"{found.caught.mean():.0%}",
-        f"{found.width.mean():.3f}",
-        worth if is_honest else "",
-    )
-table
+results = {"labels alone": plain, "corrected verdicts": bare, "powered": powered}
+table = pd.DataFrame({name: found[["caught", "width"]].mean() for name, found in results.items()}).T
+table["worth, in labels"] = (100 * (plain.width.mean() / table.width) ** 2).round().astype(int)
+table.rename(columns={"caught": "coverage"}).round(2)
 
 # %% tags=["claims"]
 worth_of = table["worth, in labels"]
@@ -478,28 +478,31 @@ def my_interval(labelled, week):
 #
 # ## Going further
 #
-# ### When nearly all answers are right
+# ### When mistakes are rare
 #
-# A model that is right 90% of the time has only about ten errors among 100 labels. A sample that happens to have five shows a high rate *and* a small spread, so its interval is both misplaced and narrow. That is what `2 / n**2` is for: it adds the variance of two more rows that went wholly against the judge. Here is the test, in **simulated** worlds with a lenient judge.
+# A model that is right 90% of the time has only about ten errors among 100 labels. A sample that happens to have five shows a high rate *and* a small standard error, so its interval is both misplaced and narrow. That is what `surprises=2` is for: it adds the variance of two more rows that went wholly against the judge. Here is the test, in **simulated** worlds with a good judge, which passes 99% of right answers and 10% of wrong ones.
+
 
 # %%
-from calib_helpers import sigmoid
+def unguarded(y, f, many):
+    return pass_rate(y, f, many, surprises=0)
+
 
 rng, coverage = np.random.default_rng(0), pd.DataFrame()
 for rate in (0.5, 0.9):
     world = pd.DataFrame({"label": rng.random(50_000) < rate})
-    world["p"] = sigmoid(rng.normal(1 + 3 * world.label, 2))
+    world["p"] = 1.0 * (rng.random(50_000) < np.where(world.label, 0.99, 0.1))
     for n in (100, 300):
-        for method in (labels_alone, pass_rate):
+        for method in (unguarded, pass_rate):
             found = teams(method, world, n_labels=n)
             coverage.loc[f"rate {rate}, {n} labels", method.__name__] = found.caught.mean()
 coverage.round(2)
 
 # %% tags=["claims"]
-assert coverage.pass_rate.min() >= 0.93
+assert coverage.pass_rate.min() >= 0.93 > coverage.unguarded.filter(like="100").max()
 
 # %% [markdown]
-# `pass_rate` keeps its promise in all four. (With 400 teams, each figure is itself uncertain by about 0.02.)
+# Without the safeguard, the interval falls short with 100 labels. With it, the promise is kept in all four, and with room to spare. (With 400 teams, each figure is itself uncertain by about 0.02. [The benchmarks](../docs/benchmarks.md#a-judges-pass-rate) try more teams, and more judges.)
 #
 # ### A better score
 #

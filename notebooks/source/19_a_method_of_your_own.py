@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 19 · A method of your own
 #
-# Lesson 09 judged someone else's idea. Judging your own is harder, because you want it to work. This is the true story of ours, a calibrator that we call **response ξ**. Here is its first version, on lesson 06's word problems.
+# Lesson 09 judged someone else's idea. Judging your own is harder, because you want it to work. This is the true story of ours, a calibrator that we call **response ξ**. Here is its first version, which we tuned on lesson 06's word problems.
 
 # %%
 import matplotlib.pyplot as plt
@@ -21,7 +21,7 @@ use_style()
 def errors(old, new):
     """Fit both methods on `old`, and return their squared errors on `new`."""
     platt = PlattScaling().fit(old.mean_confidence(), old.table.correct)
-    ours = XiResponseScaling(tuned_for="templates").fit(old, old.table.correct)
+    ours = XiResponseScaling(tuned_for="templates").fit(old, old.table.correct)  # first version
     p = {"response Platt": platt.predict(new.mean_confidence()), "ours": ours.predict(new)}
     return pd.DataFrame({name: (p[name] - new.table.correct) ** 2 for name in p})
 
@@ -85,15 +85,17 @@ held_out.to_frame("Brier score").round(3)
 first_lead = first_try["response Platt"] - first_try["ours"]
 honest_lead = held_out["response Platt"] - held_out["ours"]
 assert 0 < honest_lead < first_lead / 3
+leads = np.array([(part["response Platt"] - part["ours"]).mean() for part in parts])
+assert leads.mean() < 2 * leads.std() / np.sqrt(len(leads))
 
 # %% [markdown]
-# Our lead shrinks from {=first_lead:.3f} to {=honest_lead:.3f}. So we started again, on lesson 09's real questions. Let us rebuild the method there, one piece at a time.
+# Our lead shrinks from {=first_lead:.3f} to {=honest_lead:.3f}, and with so few templates even that could be luck. So we started again, on lesson 09's real questions. Let us rebuild the method there, one piece at a time.
 #
 # ## Summarise first, and calibrate afterwards
 #
 # Koh's calibrators adjust each token and then average, which lets the routine tokens outvote the rest. We turn that around. First boil the response down to a few numbers, keeping the two sorts of token apart. Then let the labels say how much each number counts.
 #
-# The first two numbers are the mean logit of the high-ξ tokens, and the mean logit of the others. The third is the response's **surprise**. A token's surprise is minus the logarithm of its confidence: 0 for a certain token, and 0.69 for a coin toss. A response's surprise is the sum of its tokens', which makes it minus the logarithm of lesson 09's sequence probability.
+# Turn each token's confidence into a logit, as in lesson 01. The first two numbers are the mean of those for the high-ξ tokens, and for the others. The third is the response's **surprise**. A token's surprise is minus the logarithm of its confidence: 0 for a certain token, and 0.69 for a coin toss. A response's surprise is the sum of its tokens', which makes it minus the logarithm of lesson 09's sequence probability.
 #
 # ### Exercise
 #
@@ -179,7 +181,7 @@ assert slopes[2] < -5 * abs(slopes[:2]).max()
 assert summaries.other.corr(summaries["log surprise"]) < -0.75
 
 # %% [markdown]
-# More surprise lowers the confidence, and it gets nearly all the say. With only one doubtful token in a response, `other` tells much the same story, and the fit needs just one of the two. What matters is that the high-ξ tokens count for little. This time they outvote nobody.
+# More surprise lowers the confidence, and it gets nearly all the say. With only one doubtful token in a response, `other` tells much the same story, and the fit needs just one of the two. So on the towns, splitting the tokens by ξ has bought nothing. A sum of surprises already lets the routine tokens count for next to nothing.
 #
 # ## Words, with a brake
 #
@@ -196,7 +198,7 @@ print(f"{words.shape[1]} more inputs, for {len(words)} labels")
 # %% [markdown]
 # These are the very inputs that recognised templates, and there are enough of them to memorise luck. They need a brake. scikit-learn already adds a penalty for large slopes to the loss, which is called *regularisation*. If we enter a yes as 0.3 and not as 1, a word needs a larger slope to have the same effect, and so pays more. We call that number the words' **weight**.
 #
-# How do we choose it? Not on the test, which we can spend only once. We use lesson 04's **cross-validation**: cut the training responses into five parts, and judge each part by a fit to the other four. Any cut will do here, since no two towns share a template.
+# How do we choose it? Not on the test, which we can spend only once. We use lesson 04's **cross-validation**: cut the training responses into five parts, and judge each part by a fit to the other four. Any cut will do here, since all the towns are asked in the same words, as future ones will be.
 
 # %%
 from sklearn.model_selection import cross_val_predict
@@ -246,7 +248,7 @@ assert (np.diff(on_own) < 0).all() and best_weight in (0.3, 1) and on_others[-1]
 #
 # That is response ξ, but for one safeguard. A response of unusual length, or with few familiar tokens, is probably from another domain, and is handed to response Platt. In the package it is `XiResponseScaling()`.
 #
-# We tried some thirty variations, by cross-validation on the smaller model's training responses, and then stopped. But thirty tries bring their own winner's curse, and we had shaped the method around the same three domains that would judge it. It needed a test that it had never been near.
+# We tried some thirty variations, by cross-validation on the smaller model's training responses, and then stopped. But thirty tries bring their own winner's curse, and we had shaped the method around the same three domains that would judge it. It needed responses that it had never been near. SmolLM3's would do: the questions are the same, but the model is new.
 #
 # So before SmolLM3's responses were graded, we wrote down the method, its four rivals and what would count as a pass: clearly better than all four. This is called *preregistration*. Three rivals are from lesson 09, and **sequence Platt** is Platt scaling on the logarithm of the sequence probability.
 
@@ -362,7 +364,7 @@ my_p = alone.predict(new.mean_logit)
 # - A held-out test can still leak. Hold out whatever will be new: templates, customers, models.
 # - To combine several summaries of a response, use logistic regression, and put a brake on inputs that could memorise.
 # - Tune by cross-validation. Then freeze the method, and write down what would count as a pass.
-# - Ours beat response Platt in two of three domains of the model that it was built for, and only tied on the next model. Start with response Platt.
+# - On the towns, ours beat response Platt with the model that it was built for, and only tied with the next. Start with response Platt.
 #
 # ## Which is true?
 #
@@ -438,7 +440,7 @@ assert (missed.loc["the first version"] > 0).all()
 assert removed.xquad["the first version"] > removed.xquad["constant"]
 
 # %% [markdown]
-# So the method is misnamed: the ξ split is worth {=missed.loc["without the ξ split"].max():.3f} at most. On gsm8k the words matter more. The last row is the version that opened this lesson. It trails in all three domains, and on xquad it is worse than the constant.
+# So the method is misnamed: the ξ split is worth {=missed.loc["without the ξ split"].max():.3f} at most. On gsm8k the words matter more. The last row is the version that opened this lesson. It trails today's version in all three domains, and on xquad it is worse than the constant.
 #
 # ## Read next
 #
