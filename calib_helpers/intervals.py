@@ -82,16 +82,21 @@ def loss_change(
     """Return the change in the mean loss. Negative is better."""
     change, if_reversed = (losses(labels, after) - losses(labels, before) for labels in (y, 1 - y))
     mean = mean_of(change, scenario)
-    worst = typical_moves((if_reversed - mean.value) / len(y))
+    worst = typical_moves((if_reversed - mean.value) / len(y), np.abs(y - before))
     return replace(mean, worst=worst, together=mean_gap(y, after, scenario).together)
 
 
-def typical_moves(moves: Floats) -> tuple[float, float]:
-    """Return the usual size of the moves down, and of those up. A loss has no useful bound."""
-    down, up = (
-        np.sqrt(np.mean(m**2)) if len(m) else 0 for m in (moves[moves < 0], moves[moves > 0])
-    )
-    return float(down), float(up)
+def typical_moves(moves: Floats, chances: Floats) -> tuple[float, float]:
+    """Return the usual size of the moves down, and of those up. A loss has no useful bound.
+
+    They may come on any row alike, or by the rows' ``chances``, whichever is worse.
+    """
+    sizes = []
+    for side in (moves < 0, moves > 0):
+        squares, weights = moves[side] ** 2, chances[side]
+        alike = squares.sum() / max(len(squares), 1)
+        sizes.append(float(np.sqrt(max(alike, squares @ weights / (weights.sum() or 1)))))
+    return sizes[0], sizes[1]
 
 
 def auroc(y: Floats, p: Floats, scenario: Integers) -> Mean:

@@ -136,7 +136,8 @@ def paired_bootstrap(
     by_score = np.argsort(new - old, kind="stable")
     tried = by_score[np.linspace(0, len(y) - 1, N_REVERSED).astype(int)]
     moves = np.array([change(np.append(y, 1 - y[r]), np.append(rows, r)) for r in tried]) - estimate
-    unseen = replace(mean_gap(y, new, groups), worst=typical_moves(moves)).unseen
+    worst = typical_moves(moves, np.abs(y - old)[tried])
+    unseen = replace(mean_gap(y, new, groups), worst=worst).unseen
     n_groups, errors = groups.max() + 1, np.hypot(seen / ndtri(0.975), unseen)
     down, up = stdtrit(n_groups - 1, 0.975) * errors * (n_groups / (n_groups - 1)) ** 0.5
     return Interval(float(estimate), float(estimate - down), float(estimate + up))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri, stdtrit
 from tqdm import tqdm
 
 from calib_helpers._validation import (
@@ -166,6 +166,10 @@ def joint_intervals(
     spread = np.sqrt(np.mean(misses**2, axis=1))
     worst = (np.abs(misses) / np.maximum(spread, 1e-12)[:, None]).max(axis=0)
     reach = max(np.quantile(worst, 0.95), ndtri(0.975))  # with no spread, the quantile is 0
+    # The spread is itself a guess, and a poor one where a few large scenarios make most of it.
+    squares = np.bincount(groups) ** 2.0
+    n_that_count = max(squares.sum() ** 2 / (squares @ squares), 2)
+    reach = stdtrit(n_that_count - 1, ndtr(reach)) * (n_that_count / (n_that_count - 1)) ** 0.5
     down, up = reach * np.hypot(spread, np.transpose(unseen))
     table = {"change": change, "low": change - down, "high": change + up}
     return pd.DataFrame(table, index=after.columns)

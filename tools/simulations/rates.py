@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
-from calib_helpers import brier, ece, ece_noise_floor, log_loss, paired_bootstrap, reliability_curve
+from calib_helpers import ece, ece_noise_floor, paired_bootstrap, reliability_curve
 from calib_helpers._validation import caught_warnings
 from calib_helpers.intervals import loss_change, row_losses
 from calib_helpers.lean import LeanDiagnosis, best_bias, diagnose_lean, lean_table
@@ -22,6 +22,8 @@ from calib_helpers.report.choice import choose_fix
 from calib_helpers.report.threshold import find_threshold
 from calib_helpers.tokens import joint_intervals
 from tools.simulations.traffic import HARD, simulate
+
+LOSSES = {"Brier": lambda y, p: (p - y) ** 2, "log loss": row_losses}
 
 
 class World:
@@ -54,7 +56,7 @@ class World:
             metric: pd.Series(
                 {name: expected(losses, q) - expected(losses, p) for name, q in rivals(p).items()}
             )
-            for metric, losses in ((brier, lambda y, q: (q - y) ** 2), (log_loss, row_losses))
+            for metric, losses in LOSSES.items()
         }
 
     @cached_property
@@ -107,14 +109,19 @@ def changes(world, rows):
     options = {"scenario": scenario, "n_resamples": 200, "random_state": world.rng}
     every = rivals(p)
     name = world.rng.choice(every.columns)
-    rival, true = every[name].to_numpy(), world.changes[log_loss][name]
-    paired = paired_bootstrap(y, p, rival, metric=lambda y, p: row_losses(y, p).mean(), **options)
+    rival, found = every[name].to_numpy(), {}
+    for metric, losses in LOSSES.items():
+        paired = paired_bootstrap(
+            y, p, rival, metric=lambda y, p, f=losses: f(y, p).mean(), **options
+        )
+        true = world.changes[metric][name]
+        found[f"`paired_bootstrap`, {metric}"] = misses(paired.low, true, paired.high)
     low, high = loss_change(y, p, rival, scenario).interval()
-    joint = joint_intervals(y, p, every, **options)
-    return {
-        "`paired_bootstrap`": misses(paired.low, true, paired.high),
-        "the report's change in log loss": misses(low, true, high),
-        "`joint_intervals`, any of three": misses(joint.low, world.changes[brier], joint.high) > 0,
+    joint = joint_intervals(y, p, every, **options | {"n_resamples": 500})
+    return found | {
+        "the report's change in log loss": misses(low, world.changes["log loss"][name], high),
+        "`joint_intervals`, any of three": misses(joint.low, world.changes["Brier"], joint.high)
+        > 0,
     }
 
 
