@@ -249,7 +249,7 @@ LAZY = [  # each skips its lesson's idea
     ("05.4", lambda _, new: new.p > 0.9, "Good posts removed"),
     ("05.4", lambda _, new: ["leave"] * len(new), "Good posts removed: 0."),
     ("06.4", lambda _, new: new.apply(year_confidence, axis=1), "they are not calibrated"),
-    ("07.4", lambda log: departments(log)[::-1], "in the rows' order"),
+    ("07.4", lambda log: departments(log)[::-1], "the order"),
     ("07.4", lambda log: [0.6] * len(log), "every row the same"),
     ("07.4", lambda log: log.mean_confidence(), "What else is mixed in"),
     ("08.4", lambda _, test: test.mean_confidence(), "Brier score"),
