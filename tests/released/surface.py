@@ -81,5 +81,6 @@ def fingerprint(column):
     """Return a sum of numbers, which rounding hardly moves, or else a digest of text."""
     if column.dtype.kind in "fib":
         return float((column * np.arange(len(column))).sum())
+    column = column.where(column.notna(), np.nan)  # pandas 2 has None for missing text
     text = "\n".join(str(list(cell) if isinstance(cell, dict) else cell) for cell in column)
     return hashlib.sha256(text.encode()).hexdigest()[:12]
