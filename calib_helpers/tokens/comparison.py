@@ -149,7 +149,7 @@ def joint_intervals(
 
     def resampled(y: Floats, p: Floats) -> Floats:
         if metric == "Brier":
-            return weights @ (p - y) ** 2
+            return np.asarray(weights @ (p - y) ** 2)
         # A bin's part of the ECE is the size of its rows' summed errors.
         errors_by_bin = np.eye(N_BINS)[assign_bins(p, N_BINS, "uniform")] * (p - y)[:, None]
         return np.asarray(np.abs(weights @ errors_by_bin).sum(axis=1))
