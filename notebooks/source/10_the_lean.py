@@ -114,7 +114,7 @@ def draw_errors(ax, offset):
     )
     ax.legend(loc="upper center", ncols=2, markerscale=2.5, handletextpad=0, frameon=True)
     ax.set_title(
-        f"An offset moves every row alike: accuracy {1 - errors.sum(axis=None) / len(test):.3f}"
+        f"An offset moves every row alike: accuracy {1 - errors.sum().sum() / len(test):.3f}"
     )
 
 
