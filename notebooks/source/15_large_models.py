@@ -271,7 +271,7 @@ plt.show()
 
 # %% tags=["claims"]
 assert means.stated.min() > 0.6 and means.correct.min() < 0.3
-assert (leans[["SAT", "SciQ"]] < 0).sum(axis=None) == 20
+assert (leans[["SAT", "SciQ"]] < 0).sum().sum() == 20
 
 # %% [markdown]
 # Accuracy runs from {=means.correct.min():.0%} to {=means.correct.max():.0%}, but no model's mean confidence on any task is below {=means.stated.min():.0%}. Psychologists have seen the same in people, and call it the **hard-easy effect**: overconfident on hard tasks, and underconfident on easy ones.
