@@ -161,7 +161,8 @@ def diagnose(
     figures = _figures(answers, n_bins, rng)
     figures["favoured"] = favoured.idxmax() if len(favoured) else None
     figures |= _signal(kinds[:0] if method == "per_answer" else kinds, answers)  # it is p's alone
-    threshold = find_threshold(answers, fix, float(precision), rng) if precision else None
+    own_rng = np.random.default_rng(random_state)  # so no figure's draws can move the promise
+    threshold = find_threshold(answers, fix, float(precision), own_rng) if precision else None
     calibrator = Calibrator(
         **structs.asdict(fix),
         event="yes" if answers.event == "yes" else "right",
@@ -243,6 +244,7 @@ def _figures(answers: Answers, n_bins: int, rng: np.random.Generator) -> Json:
     n_draws, shared = 1000 if len(y) <= 100_000 else 200, answers.shared_scenario
     floor = ece_noise_floor(p, n_bins=n_bins, n_draws=n_draws, scenario=shared, random_state=rng)
     follows_p_yes = answers.event == "yes" and "per_answer" not in methods_for(answers)
+    ceiling = vars(best_bias(y, p, scenario=shared, random_state=rng)) if follows_p_yes else None
     return {
         "direction": direction if gap.chance_if(0) < CLEAR else None,
         "n": len(y),
@@ -258,7 +260,7 @@ def _figures(answers: Answers, n_bins: int, rng: np.random.Generator) -> Json:
         "ece_top_label": ece(right, sure, n_bins=n_bins),
         "brier": brier(y, p),
         "log_loss": log_loss(y, p),
-        "ceiling": vars(best_bias(y, p, random_state=rng)) if follows_p_yes else None,
+        "ceiling": ceiling,
     }
 
 
