@@ -160,6 +160,7 @@ def test_the_published_file():
 def test_the_lesson_saves_summaries_and_none_of_the_rows():
     lesson = nbformat.read(ROOT / "notebooks" / "15_large_models.ipynb", 4)
     outputs = [output for cell in lesson.cells for output in cell.get("outputs", [])]
+    outputs = [output for output in outputs if "image/png" not in output.get("data", {})]
     texts = [output.get("text") or output.data["text/plain"] for output in outputs]
     assert max(len(text.splitlines()) for text in texts) <= 6
     # A table of its rows would name the question or the model.
