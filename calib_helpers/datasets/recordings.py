@@ -12,6 +12,10 @@ DATA = Path(__file__).parent / "data"
 SAMPLES = DATA / "samples"
 MODELS = ("flan-t5-base", "smollm2-360m", "smollm2-1.7b")
 SPLITS = ("dev", "test", "drift")
+OPTIONS = {
+    "town first": "smollm3-3b_options.jsonl.gz",
+    "town last": "smollm3-3b_options_town_last.jsonl.gz",
+}
 ASKED_AGAIN = {"cities": ("samples", "p_true", "untuned"), "gsm8k": ("samples", "p_true")}
 
 
@@ -78,13 +82,15 @@ def load_asked_again(domain: str, how: str) -> pd.DataFrame:
     return load_recording(DATA / f"{domain}_{how}.jsonl.gz")
 
 
-def load_options(split: str) -> pd.DataFrame:
+def load_options(split: str, *, wording: str = "town first") -> pd.DataFrame:
     """Return SmolLM3-3B's choices among four countries, for lesson 17.
 
     Parameters
     ----------
     split : {"dev", "test"}
-        Each has 300 towns, and each town is asked four times, with its options rotated.
+        Each town is asked four times, with its options rotated.
+    wording : {"town first", "town last"}
+        Whether the town is named before the options, for 300 towns a split, or after, for 150.
 
     Returns
     -------
@@ -92,7 +98,8 @@ def load_options(split: str) -> pd.DataFrame:
         As from :func:`load_recording`. ``print(data_card("choices"))`` describes each column.
     """
     choose("split", split, ("dev", "test"))
-    table = load_recording(DATA / "smollm3-3b_options.jsonl.gz")
+    choose("wording", wording, OPTIONS)
+    table = load_recording(DATA / OPTIONS[wording])
     return table[table["split"] == split].reset_index(drop=True)
 
 

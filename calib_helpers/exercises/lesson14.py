@@ -62,7 +62,7 @@ def judge_receipts(accept: Callable[..., Any]) -> list[Goal]:
         for kind in KINDS
     ]
     advice = "That is safe, but sends more to a person than it must."
-    coverage = Goal("Mean coverage", float(accepted.mean()), at_least=0.5, advice=advice, digits=2)
+    coverage = Goal("Mean coverage", float(accepted.mean()), at_least=0.55, advice=advice, digits=2)
     return [*goals, coverage]
 
 

@@ -20,7 +20,7 @@ def week(number: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     rng = np.random.default_rng(number)
     why = np.repeat(["complaint", "lottery", ""], [N_EACH, N_EACH, N_UNLABELLED])
     right = rng.random(len(why)) < np.where(why == "complaint", 0.15, RATES[number])
-    rating = rng.normal(5.5 + 3 * right, 1.3).round().clip(1, 10).astype(int)
+    rating = rng.normal(5.5 + 3 * right, 1.1).round().clip(1, 10).astype(int)
     replies = pd.DataFrame({"why": why, "rating": rating, "right": right.astype(int)})
     labelled = replies[why != ""].sample(frac=1, random_state=rng, ignore_index=True)
     return labelled, pd.DataFrame({"rating": rating[why == ""]})
@@ -37,7 +37,7 @@ def judge_weeks(interval: Callable[..., Any]) -> list[Goal]:
     too_wide = "Labels alone give about 0.15. Can the ratings say how easy a batch they were?"
     return [
         Goal("Share of weeks caught", caught, at_least=0.9, advice=advice, digits=2),
-        Goal("Mean width", float(np.mean(high - low)), at_most=0.125, advice=too_wide),
+        Goal("Mean width", float(np.mean(high - low)), at_most=0.11, advice=too_wide),
     ]
 
 

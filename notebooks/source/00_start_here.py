@@ -34,7 +34,7 @@ def draw(ax, steepness):
 
 
 use_style()
-explore(draw, steepness=slider(np.arange(0.25, 4.1, 0.25), start=1, label="Steepness"))
+explore(draw, steepness=slider([0.25, 0.5, 1, 1.5, 2, 3, 4], start=1, label="Steepness"))
 
 # %% [markdown]
 # | If you see | Do this |
@@ -82,6 +82,10 @@ explore(draw, steepness=slider(np.arange(0.25, 4.1, 0.25), start=1, label="Steep
 # | [14 · A threshold you can promise](14_a_threshold_you_can_promise.ipynb) | guarantee how often accepted answers are right, and notice drift |
 # | [15 · Large models](15_large_models.ipynb) | judge the confidence that GPT, Claude and Gemini state |
 # | [16 · Capstone](16_capstone.ipynb) | do the whole job on a model that you have never met |
+# | **Electives, in any order** | |
+# | [17 · Several options](17_several_options.ipynb) | calibrate a choice among many, and remove a lean toward one of them |
+# | [18 · Judges](18_judges.ipynb) | calibrate a model that marks answers, and estimate a true pass rate from few labels |
+# | [19 · A method of your own](19_a_method_of_your_own.ipynb) | build a calibrator, find the leak in its test, and give it a clean one |
 #
 # The [glossary](../docs/glossary.md) has our plain words beside the ones that papers use.
 #
@@ -99,10 +103,12 @@ explore(draw, steepness=slider(np.arange(0.25, 4.1, 0.25), start=1, label="Steep
 #
 # | You want to | Take | And then |
 # |---|---|---|
-# | learn it all | 01 to 16 | Go back to 12 with a model of your own. |
+# | learn it all | 01 to 16 | Take the electives, and go back to 12 with a model of your own. |
 # | check a model today | 12 | Read 01 and 02 when you want to know what its report means. |
 # | act on yes/no answers | 01 to 05, 10, 11, 16 | 12 and 14 put the fix into service. |
-# | know when to trust a written answer | 01 to 04, 06, 13 | 07 to 09 put a research idea on trial. |
+# | know when to trust a written answer | 01 to 04, 06, 13 | 07 to 09 put a research idea on trial, and 19 one of your own. |
+# | sort into several classes | 01 to 04, 17 | 12 and 14 put the fix into service. |
+# | have one model mark another's answers | 01 to 04, 18 | 10 says more about a lean. |
 # | use a hosted model that only states its confidence | 01 to 05, 10, 12, 14, 15 | 06 and 13 give you other signals to try. |
 #
 # Begin with [01 · Logits, log-odds and P(yes)](01_logits.ipynb).

@@ -12,7 +12,7 @@ from calib_helpers import accuracy, log_loss, logit, sigmoid
 from calib_helpers.datasets import load_yes_no, simulate_yes_no
 from calib_helpers.display import print_warnings, scorecard
 from calib_helpers.exercises import check, problem_data
-from calib_helpers.plots import COLORS, plot_curves, plot_reliability, use_style
+from calib_helpers.plots import COLORS, plot_reliability, use_style
 from calib_helpers.widgets import explore, slider
 
 use_style()
@@ -52,7 +52,7 @@ for z in five:
         ax.plot(values, "o-", color=color)
     for place, value in enumerate(sigmoid(z / settings)):
         box = {"facecolor": "white", "edgecolor": color, "boxstyle": "round,pad=0.15"}
-        right.text(place, value, f"{value:.2f}", ha="center", va="center", size=10, bbox=box)
+        right.text(place, value, f"{value:.2f}", ha="center", va="center", size=9, bbox=box)
 for ax in (left, right):
     ax.set_xticks(range(4), ["0.5", "1\n(as given)", "2", "4"])
     ax.set(xlabel="Temperature, T", xlim=(-0.3, 3.3))
@@ -195,11 +195,11 @@ fig.suptitle("On facts, a low temperature moves timid answers out toward 0 and 1
 plt.show()
 
 # %% [markdown]
-# The ECE has fallen from {=fact_scores.ECE["raw"]:.3f} to {=fact_scores.ECE["temperature"]:.3f}. That is just above its noise floor, so a small fault may remain: the few questions left in the middle sit below the diagonal. We will come back to that.
+# The ECE has fallen from {=fact_scores.ECE["raw"]:.3f} to {=fact_scores.ECE["temperature"]:.3f}. That is just above its noise floor, so a small fault may remain. Indeed the points all sit below the diagonal, which is lesson 02's offset, and lesson 04 mends that.
 #
 # ## Better, or lucky?
 #
-# The test has only {=len(test_facts):} fact questions. Would another {=len(test_facts):} tell the same story? In lesson 02 we simulated sample after sample, but real questions cost money. So we imitate a new sample by drawing from the one we have, at random and with repeats, and score both versions on that same draw. This is the **paired bootstrap**.
+# The test has only {=len(test_facts):} fact questions. Would another {=len(test_facts):} tell the same story? In lesson 02 we simulated sample after sample, but real questions cost money. So we let our sample stand in for the world, and draw a new sample from it, at random and with repeats. From questions 1 to 5 we might draw 2, 2, 3, 5, 5. Both versions are scored on that same draw, so that a hard draw is hard for both. This is the **paired bootstrap**.
 
 # %%
 rng = np.random.default_rng(0)
@@ -214,7 +214,7 @@ print("the middle 95%:", np.quantile(changes, [0.025, 0.975]).round(3))
 # %% [markdown]
 # These changes pile up as lesson 02's shares did. The pile's width is the standard error, and its middle 95% is a 95% interval. All of it is below 0, so we say that the scaled version is **clearly better**; papers say *significantly* better.
 #
-# The package's version reports the second score minus the first, with two refinements. Questions about the same message, which we call a **scenario**, may go wrong together, so it draws whole scenarios, a *cluster bootstrap*. And it widens the interval a little, since a small test may happen to hold none of a model's rare mistakes.
+# The package's version reports the second score minus the first, with two refinements. We call each customer's message a **scenario**. Once we mix kinds, several questions will share one, and may go wrong together. So it draws whole scenarios, a *cluster bootstrap*. And it stretches the interval a little on the side where a rare mistake would move it, since a small test may happen to hold none of those.
 
 # %%
 from calib_helpers import paired_bootstrap
@@ -229,7 +229,7 @@ assert 1 < (packaged.high - packaged.low) / np.ptp(np.quantile(changes, [0.025, 
 # %% [markdown]
 # ### Try it: watch an interval miss
 #
-# Can such an interval be trusted? For our **simulated** overconfident model we can find the true gain from $T = 2.5$, by scoring 200,000 questions. Each line below is a fresh test on 400 of them, with its own bootstrap interval. **How many in each twenty miss the truth? And how many in all?**
+# Can such an interval be trusted? For our **simulated** overconfident model we can find the true change in log loss from $T = 2.5$, by scoring 200,000 questions. Each line below is a fresh test on 400 of them, with its own bootstrap interval. **How many in each twenty miss the truth? And how many in all?**
 
 
 # %% tags=["drawing"] alt="Twenty intervals, one above another, and a dashed line at the true change. Nearly all of them cross it."
@@ -292,7 +292,7 @@ def try_temperature(fit_on, judge_on):
     print(f"T = {fitted.temperature_:.2f}; change in log loss {change}")
 
 
-is_hard = "kind in ['negation', 'arithmetic', 'dates']"
+is_hard = "kind in ['negation', 'arithmetic', 'dates']"  # query keeps the rows where this holds
 try_temperature(dev.query(is_hard), test.query(is_hard))
 
 # %% tags=["claims"]
@@ -307,7 +307,7 @@ hard_change = paired_bootstrap(
 assert softening.temperature_ > 2 and hard_change.estimate < 0 < hard_change.high
 
 # %% [markdown]
-# The model knows little here, and is surer than that little deserves, so dev asks for a $T$ of {=softening.temperature_:.1f}. The test loss does fall a little, but this interval includes 0, so we may not claim that it helped, nor that it did not. Without the interval, we would have claimed a win.
+# Taken together, the model knows little of these, and is surer than that little deserves, so dev asks for a $T$ of {=softening.temperature_:.1f}. (Lesson 10 takes the three apart.) The test loss does fall a little, but this interval includes 0, so we may not claim that it helped, nor that it did not. Without the interval, we would have claimed a win.
 #
 # What is clear is that no single $T$ can serve both these and the facts, whose $T$ of {=scaling.temperature_:.2f} would take the loss here from {=log_loss(hard_test.label, hard_test.p):.2f} to {=log_loss(hard_test.label, scaling.predict(hard_test.p)):.2f}. That is the second habit: **where kinds differ, fit each kind separately.** It takes **a few hundred labels for each kind** that gets a fit of its own. A kind with under about a hundred should share the fit to all the kinds together, the *pooled* fit.
 #
@@ -502,7 +502,7 @@ assert n_close[50] < 80 and n_close[400] >= 93
 # %% [markdown]
 # <details><summary>What you should find</summary>
 #
-# With 50 labels, {=n_close[50]:} fits in 100 are close. With 400, {=n_close[400]:} are. Hence a few hundred for each kind that gets a fit of its own. Under about a hundred, luck moves a kind's own $T$ so far that the pooled fit is the safer start.
+# With 50 labels, {=n_close[50]:} fits in 100 are close. With 400, {=n_close[400]:} are. Hence a few hundred for each kind that gets a fit of its own. Under about a hundred, luck moves a kind's own $T$ so far that, as a rule of thumb, the pooled fit is the safer start.
 #
 # </details>
 #
@@ -510,103 +510,38 @@ assert n_close[50] < 80 and n_close[400] >= 93
 #
 # With many possible answers, temperature scaling divides all their logits by $T$ before the softmax. This is the form in which Guo and others made it famous. They found that modern neural networks were poorly calibrated, and that on most of their data sets this one number was the most useful repair they tried.
 #
-# Let us train a real classifier, on the small images of handwritten digits that come with scikit-learn. It learns from 400 images. We split the rest in two, one part to fit $T$ and one to judge it.
+# We asked a larger model, SmolLM3, which of four countries a town is in. It answers with a letter, so each question has four logits.
 
 # %%
-from sklearn.datasets import load_digits
-from sklearn.linear_model import LogisticRegression
+from calib_helpers.datasets import load_options
 
-images, digits = load_digits(return_X_y=True)
-fit_rows, judge_rows = np.array_split(np.random.default_rng(0).permutation(range(400, 1797)), 2)
-
-
-def digit_logits(C):
-    """Train on the first 400 images. The larger C is, the more closely it fits them."""
-    classifier = LogisticRegression(C=C, solver="newton-cg", tol=1e-8)
-    return classifier.fit(images[:400], digits[:400]).decision_function(images)
-
-
-logits = digit_logits(C=100)
-print(logits.shape)
+FOUR = ["z_A", "z_B", "z_C", "z_D"]
+dev_towns = load_options("dev").query("rotation == 0")  # each town in one order only
+test_towns = load_options("test").query("rotation == 0")
+print(dev_towns.question.iloc[0])
+dev_towns[[*FOUR, "label"]].head(1).round(1)
 
 # %% [markdown]
-# That is ten logits for each image. The calibrator for this case takes the whole table, and the number of each row's true class.
+# The calibrator for this case takes the whole table of logits, and the number of each row's true column: 0 for A, up to 3 for D.
 
 # %%
 from scipy.special import softmax
 
-from calib_helpers import SoftmaxTemperatureScaling, ece, ece_noise_floor
+from calib_helpers import SoftmaxTemperatureScaling
 
-
-def report(logits):
-    fitted = SoftmaxTemperatureScaling().fit(logits[fit_rows], digits[fit_rows])
-    for T in (1, fitted.temperature_):
-        p = softmax(logits[judge_rows] / T, axis=1)
-        right, sure = p.argmax(axis=1) == digits[judge_rows], p.max(axis=1)
-        print(f"T = {T:.2f}: {right.mean():.1%} right, {sure.mean():.1%} sure;", end=" ")
-        print(f"top-label ECE {ece(right, sure):.3f}, floor {ece_noise_floor(sure).p95:.3f}")
-    before = softmax(logits[judge_rows], axis=1).max(axis=1)
-    print("change in top-label log loss:", paired_bootstrap(right, before, sure, metric=log_loss))
-    return right, before
-
-
-_ = report(logits)
-
+dev_truth, test_truth = dev_towns.label.map("ABCD".index), test_towns.label.map("ABCD".index)
+town_T = SoftmaxTemperatureScaling().fit(dev_towns[FOUR], dev_truth).temperature_
+for T in (1, town_T):
+    p = softmax(test_towns[FOUR] / T, axis=1)
+    right, sure = p.argmax(axis=1) == test_truth, p.max(axis=1)
+    print(f"T = {T:.2f}: {right.mean():.1%} right, {sure.mean():.1%} sure")
 
 # %% tags=["claims"]
-def digit_verdict(table, T):
-    p = softmax(table[judge_rows] / T, axis=1)
-    right, sure = p.argmax(axis=1) == digits[judge_rows], p.max(axis=1)
-    return ece(right, sure) / ece_noise_floor(sure).p95
-
-
-digit_T = SoftmaxTemperatureScaling().fit(logits[fit_rows], digits[fit_rows]).temperature_
-assert digit_T > 2 and digit_verdict(logits, 1) > 3 and digit_verdict(logits, digit_T) < 1.2
+too_sure = softmax(test_towns[FOUR], axis=1).max(axis=1).mean() - right.mean()
+assert town_T > 1.3 and too_sure > 0.06 and abs(sure.mean() - right.mean()) < too_sure / 2
 
 # %% [markdown]
-# Textbook overconfidence, and a textbook cure: accuracy is untouched, and the ECE of its confidence falls to about its noise floor. The overconfidence came from letting the classifier fit its training images as closely as it liked. Hold it back, and see what a temperature has to offer then.
-
-# %% alt="A reliability diagram of the restrained digit classifier's confidence. Most images are in the top bin, and every interval reaches the diagonal or nearly so."
-restrained = digit_logits(C=0.03)  # chosen on fit_rows
-ax = plot_reliability(*report(restrained), title="Unscaled, it is already near the diagonal")
-ax.set(xlabel="Confidence in its top class", ylabel="Share that were right")
-plt.show()
-
-# %% tags=["claims"]
-calm = SoftmaxTemperatureScaling().fit(restrained[fit_rows], digits[fit_rows])
-assert 0.8 < calm.temperature_ < 1.2 and 1 < digit_verdict(restrained, 1) < 1.2
-
-# %% [markdown]
-# Here is a real model to leave alone: $T$ is near 1, scaling gains next to nothing, and the diagram shows no clear shape to mend. Its ECE is just above the floor, so a small fault may remain, but not one that a temperature reaches.
-#
-# How many labels did the overconfident one need? We refit on 20 random subsets of each size.
-
-
-# %% alt="Log loss on held-out digits against the number of labels used to fit the temperature. It is far below the raw loss from 10 labels on, and level from about 100."
-def digit_loss(T):
-    p = softmax(logits[judge_rows] / T, axis=1)
-    return -np.log(p[np.arange(len(p)), digits[judge_rows]]).mean()
-
-
-def loss_with(n, seed):
-    rows = np.random.default_rng(seed).choice(fit_rows, n, replace=False)
-    with warnings.catch_warnings(action="ignore"):
-        return digit_loss(SoftmaxTemperatureScaling().fit(logits[rows], digits[rows]).temperature_)
-
-
-budgets = [10, 20, 50, 100, 200, 400]
-mean_losses = [np.mean([loss_with(n, seed) for seed in range(20)]) for n in budgets]
-curves = {"raw": [digit_loss(1)] * len(budgets), "temperature": mean_losses}
-plot_curves(budgets, curves, xlabel="Labels used to fit T", ylabel="Mean log loss")
-plt.title("Ten labels buy most of the gain, and 100 nearly all")
-plt.show()
-
-# %% tags=["claims"]
-assert digit_loss(1) - mean_losses[0] > 0.7 * (digit_loss(1) - mean_losses[-1])
-assert digit_loss(1) - mean_losses[3] > 0.9 * (digit_loss(1) - mean_losses[-1])
-
-# %% [markdown]
-# A fault this large is cheap to mend, because even a rough $T$ is far better than 1. (Ten labels often hold no error at all, and the lowest loss is then at $T = 0$, which would be a disaster. The package assumes one error in twelve instead, and gives the warning that we silenced.) The few hundred labels are for pinning $T$ down, and for faults that are mild.
+# Textbook overconfidence, and a textbook cure: the accuracy is untouched, and the confidence comes down to meet it. With several options a model can also favour some of the letters, which [lesson 17](17_several_options.ipynb) finds and mends.
 #
 # ### Is this the temperature in my API?
 #
@@ -623,6 +558,6 @@ assert digit_loss(1) - mean_losses[3] > 0.9 * (digit_loss(1) - mean_losses[-1])
 #
 # - Guo, Pleiss, Sun and Weinberger (2017), "On Calibration of Modern Neural Networks".
 # - The jev project's notes, "Temperature scaling for LLM probabilities" ([github.com/feder-cr/jev](https://github.com/feder-cr/jev)), for the grid of 76 values and the habits.
-# - The digits are Alpaydin and Kaynak's, from the UCI Machine Learning Repository.
+# - The towns are from GeoNames. The [data card](../calib_helpers/datasets/data/choices.md) has the prompt.
 #
 # Next: [04 · Platt scaling](04_platt.ipynb)

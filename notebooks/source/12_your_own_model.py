@@ -277,7 +277,7 @@ def simulated(stretch, n_labels):
 def draw_verdict(ax, stretch, n_labels):
     rows = simulated(stretch, n_labels)
     verdict = diagnose(rows).recommendation.replace("_", " ")
-    plot_reliability(rows.label, rows.p, title=f"The report says: {verdict}", ax=ax)
+    plot_reliability(rows.label, rows.p, title=f"Simulated. The report says: {verdict}", ax=ax)
 
 
 explore(
@@ -559,7 +559,7 @@ assert flipped > 0.1 and np.corrcoef(served.p, exact)[0, 1] > 0.7
 #
 # ### Other kinds of answer
 #
-# For a choice among several options, see lesson 17, and for one model marking another, [lesson 18](18_judges.ipynb). [The manual](../docs/servers.md#recording) covers written answers and models that reason first, and [recording with no server](../docs/recording.md).
+# For a choice among several options, see [lesson 17](17_several_options.ipynb), and for one model marking another, [lesson 18](18_judges.ipynb). [The manual](../docs/servers.md#recording) covers written answers and models that reason first, and [recording with no server](../docs/recording.md).
 #
 # ## Read next
 #

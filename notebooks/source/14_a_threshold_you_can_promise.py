@@ -177,7 +177,9 @@ ax.plot(stop.n / len(dev), stop.bound, "X", color=COLORS["Platt"], markersize=12
 ax.axhline(0.9, color=COLORS["reference"], linestyle="--")
 ax.text(0.2, 0.975, "precision on dev")
 ax.text(0.06, 0.912, "lower bound:\neach dot is a pass", color=COLORS["right"])
-ax.text(stop.n / len(dev) - 0.008, 0.875, "first failure: stop", color=COLORS["Platt"], ha="right")
+ax.text(
+    stop.n / len(dev), 0.875, f"the {stop.n:.0f}th fails: stop", color=COLORS["Platt"], ha="right"
+)
 ax.text(0.345, 0.903, "target", color=COLORS["reference"], ha="right")
 ax.set(xlim=(0, 0.35), ylim=(0.78, 1.01), xlabel="Coverage (share accepted)", ylabel="Precision")
 ax.set_title("The search walks right until the lower bound crosses the target")
@@ -216,7 +218,7 @@ assert 0.7 < careful.coverage.mean() / hasty[1000].coverage.mean() < 0.95
 #
 # ## Where to start
 #
-# Why the 60th answer? Try three starts, for teams with few labels and with more. Each cell is their mean coverage.
+# We began at the 60th answer, for no good reason. Does the start matter? Try three, for teams with few labels and with more. Each cell is their mean coverage.
 
 # %%
 from functools import partial
@@ -235,13 +237,13 @@ assert 0.17 < chance_by_luck(29, 30) < 0.19
 # %% [markdown]
 # Start too late, and the very first threshold is already too lax, so the team gets nothing. Among 250 labels, the 60th answer is a quarter of the way down. But an early start is fragile. It suits this model, whose surest answers are nearly all right. One error among the first 30 would give a p-value of {=chance_by_luck(29, 30):.2f}, and end the search however good the rest were.
 #
-# We may not choose the start by looking at our labels. So the package's `precision_threshold` runs **several searches**, and splits the 5% of risk between them. For a target of 90%:
+# We may not choose the start by looking at our labels. So the package's `precision_threshold` runs **several searches**, from different starts. Each is a fresh chance of a fluke, so they must share out the one-in-twenty allowance, and each passes only at a smaller p-value. For a target of 90%:
 #
 # | A search starts at answer | 44 | 58 | 116 | 232 | and so on |
 # |---|---|---|---|---|---|
-# | and passes at a p-value of about | 0.01 | 0.02 | 0.01 | 0.005 | halving |
+# | and its part of the 0.05 is about | 0.01 | 0.02 | 0.01 | 0.005 | halving |
 #
-# The first is for a short run with no error: $0.9^{44}$ is just under 0.01. The later ones are fresh chances, in case an early error has ended the others. A search that gets as far as the next start takes over that share too. The shares add up to 0.05, so we may keep the laxest threshold that any search passes.
+# The first is for a short run with no error: $0.9^{44}$ is just under 0.01. The second gets the largest part, and starts where it can forgive one error. The later ones are there in case early errors have ended the others. The parts add up to 0.05, so we may keep the laxest threshold that any search passes.
 #
 # Given scenarios, the function also counts the answers about one message as one piece of evidence, since they may err together.
 
@@ -253,6 +255,7 @@ plan = _order_of_tests(cuts_of(np.ones(1000), 1 - rows / 1000, rows), 0.9, 0.05)
 starts = {cut + 1: risk for cut, risk in plan.items() if risk}
 assert list(starts)[:4] == [44, 58, 116, 232] and np.isclose(sum(starts.values()), 0.05)
 assert np.allclose(list(starts.values())[:4], [0.01, 0.02, 0.01, 0.005], rtol=0.05)
+assert chance_by_luck(57, 58) < starts[58]
 
 # %%
 from calib_helpers import precision_threshold
@@ -295,13 +298,13 @@ explore(draw_coverage, n=slider(by_budget, start=250, label="Labels"))
 empty = {n: int((each.coverage == 0).sum()) for n, each in by_budget.items()}
 assert empty[125] > 80 and empty[250] > 50 and empty[500] < 15
 assert all((each.precision < 0.9).mean() <= 0.05 for each in by_budget.values())
-assert 44 / 125 > best_coverage and few[30] > by_budget[250].coverage.mean()
+assert best_coverage < 44 / 125 and few[30] > by_budget[250].coverage.mean()
 assert by_budget[1000].coverage.mean() < by_budget[4000].coverage.mean() < best_coverage
 
 # %% [markdown]
 # <details><summary>What you should find</summary>
 #
-# With 125 labels, {=empty[125]:} teams of 100 can promise nothing, with 250 it is {=empty[250]:}, and with 500 only {=empty[500]:}. Do not blame the labels alone. Among 125, the package's first start, the 44th answer, is already past the dashed ceiling, where the true precision is 90%. With 250, our lucky start at the 30th got a coverage of {=few[30]:.0%} to the package's {=by_budget[250].coverage.mean():.0%}. That is the price of not knowing where to start.
+# With 125 labels, {=empty[125]:} teams of 100 can promise nothing, with 250 it is {=empty[250]:}, and with 500 only {=empty[500]:}. Do not blame the labels alone. Among 125, the package's first start, the 44th answer, is already past the dashed ceiling, where the true precision is 90%. With 250, a lucky start at the 30th, in the table above, got a coverage of {=few[30]:.0%} to the package's {=by_budget[250].coverage.mean():.0%}. That is the price of not knowing where to start.
 #
 # Broken promises stay within one in twenty throughout. What more labels buy is coverage: {=by_budget[500].coverage.mean():.0%} with 500, and {=by_budget[4000].coverage.mean():.0%} with 4,000. No number of them gets past {=best_coverage:.0%}, as long as we rank the answers by `sure`.
 #
@@ -364,20 +367,22 @@ now_kept = fixed_right[fixed_sure >= new_threshold]
 print(f"raw scores:    {len(kept)} accepted and {kept.right.mean():.1%} right")
 print(f"after the fix: {len(now_kept)} accepted and {now_kept.mean():.1%} right")
 
+pool_fixed_right, pool_fixed_sure = after_fix(pool)
+new_ceiling = np.mean(pool_fixed_sure >= obvious(pool_fixed_right, pool_fixed_sure))
+print(f"the ceiling, with every label of the pool: from {best_coverage:.0%} to {new_ceiling:.0%}")
+
 # %% tags=["claims"]
 assert len(proving) == 700 and len(now_kept) > 1.8 * len(kept) and now_kept.mean() > 0.9
-pool_fixed = after_fix(pool)
-new_ceiling = np.mean(pool_fixed[1] >= obvious(*pool_fixed))
 pool_p = fix.predict(pool.p, kind=pool.kind)
 own_chance = np.where(pool.p > 0.5, pool_p, 1 - pool_p)
 own_ceiling = np.mean(own_chance >= obvious(pool_right, own_chance))
 assert best_coverage + 0.04 < own_ceiling < new_ceiling - 0.1
 
 # %% [markdown] tags=["reveal"]
-# Far more: {=len(now_kept) / len(test):.0%} of the questions, up from {=len(kept) / len(test):.0%}. The ceiling was not the model's own after all. The fix lifts it from {=best_coverage:.0%} to {=new_ceiling:.0%}, in two ways. It puts the answers in a better order, which alone gives {=own_ceiling:.0%}. And this model says no far too often, so the fix also turns many wrong noes into right yeses.
+# Far more: {=len(now_kept) / len(test):.0%} of the questions, up from {=len(kept) / len(test):.0%}. The ceiling was not the model's own after all. The fix lifts it from {=best_coverage:.0%} to {=new_ceiling:.0%}, in two ways. It puts the answers in a better order. And this model says no far too often, so the fix also turns many wrong noes into right yeses.
 
 # %% [markdown]
-# Lesson 12's `diagnose` makes this split for you, if you give it a `precision` and its fix changes the order. Its promise is about the answers that the model itself gave, so it reorders them and turns none round.
+# Lesson 12's `diagnose` makes this split for you, if you give it a `precision` and its fix changes the order. Its promise is about the answers that the model itself gave, so it gains from the better order, but never changes a no into a yes.
 #
 # ## When the traffic drifts
 #
@@ -418,7 +423,8 @@ check_drift(calibrator, later)
 found = check_drift(calibrator, later)
 fallen = found.to_dict()["tests"]["promise"]["now"]
 assert found.verdict == "stale" and "lean" in found.failed and "promise" not in found.failed
-assert fallen < 0.75
+at_launch = at_first.to_dict()["tests"]["promise"]["now"]
+assert 0.75 < fallen < at_launch - 0.05 and "neither shown nor disproved" in repr(found)
 passed = later[calibrator.accepts(later)]
 assert (passed.p > 0.5)[(passed.p > 0.5) != passed.label].mean() > 0.8
 raw_bar = precision_threshold(
@@ -433,7 +439,7 @@ t5_precision = t5_right[t5_sure >= threshold].mean()
 assert t5_precision > 0.95 and (t5_later.p[t5_sure >= threshold] < 0.5).all()
 
 # %% [markdown] tags=["reveal"]
-# They are {=fallen:.0%} right, though {=len(passed):} answers are too few to prove the promise broken. This model's confident errors are mostly false yeses, and there are now far more noes to get wrong. (A threshold on its raw scores, which lets the sums in, would have fallen to {=by_raw:.0%}.) The fix has plainly failed: its honest shrug on a sum was the old base rate.
+# They are {=fallen:.0%} right, down from {=at_launch:.0%}, and {=len(passed):} answers are too few to say which side of 75% the truth is on. This model's confident errors are mostly false yeses, and there are now far more noes to get wrong. (A threshold on its raw scores, which lets the sums in, would have fallen to {=by_raw:.0%}, and plainly broken its promise.) The fix has plainly failed: it still says about 0.5 on a sum, though few are now yes.
 #
 # Drift need not break a promise. On the same questions, the answers that pass flan-t5-base's first threshold are {=t5_precision:.0%} right: they are all noes, so rarer yeses suit it. But that is good fortune. For both models, the *guarantee* ended when the traffic changed.
 
@@ -445,7 +451,7 @@ assert t5_precision > 0.95 and (t5_later.p[t5_sure >= threshold] < 0.5).all()
 # calib check fix.json this_week.csv    # exit status 3 if it has gone stale
 # ```
 #
-# How small a sample? One label differs from its probability by about 0.4, so the mean gap over $n$ labels wobbles by $0.4/\sqrt{n}$. The check catches a fault four times in five once it is about 3.4 such wobbles. So **about 200 labels catch a fault of 10 points, and about 750 one of 5**. It takes more if rows share scenarios, or if the fit itself had few labels, and the check prints the count for your case.
+# How small a sample? One label differs from its probability by about 0.4, so the mean gap over $n$ labels has a standard error of $0.4/\sqrt{n}$. To be caught four times in five, a fault must be about 3.4 standard errors: most of that to rule out luck, and the rest in case the sample hides it. So **at best, about 200 labels catch a fault of 10 points, and about 750 one of 5**. The check asked for far more above, because the old rows have luck of their own, which no number of new labels removes. Trust the count that it prints.
 #
 # At most one check in twenty is a false alarm. But that rate is per fit, not per day: every check is held against the same old rows, so a fit that drew unlucky ones raises its false alarm again and again. "Going further" shows it. A second alarm is no proof, and the cure is the same either way: fit again, on more labels.
 
@@ -466,7 +472,7 @@ labelled, new = problem_data("14.2")
 labelled.head(3)
 
 # %% [markdown]
-# `new` has the same columns, without `right`. **Write a function that returns True for each row of `new` to accept.** The check tries it on 100 different samples of 1,200 labels. It must rarely break either contract, and must accept half of the receipts on average.
+# `new` has the same columns, without `right`. **Write a function that returns True for each row of `new` to accept.** The check tries it on 100 different samples of 1,200 labels. It must rarely break either contract, and must accept 55% of the receipts on average.
 
 
 # %% tags=["problem"]
@@ -529,6 +535,12 @@ def accept(labelled, new):
     return new.sure == 1
 
 
+# %% tags=["slip"]
+def accept(labelled, new):
+    by_cell = labelled.groupby(["kind", "sure"]).right.mean().rename("seen")
+    return new.join(by_cell, on=["kind", "sure"]).seen >= 0.9
+
+
 # %% [markdown]
 # ## Summary
 #
@@ -582,13 +594,13 @@ def accept(labelled, new):
 #
 # A simpler monitor would ask whether the ECE on fresh labels is above its noise floor. That finds miscalibration, and not change. Every fix is slightly off, because it was fitted to a sample, and with enough fresh labels such a monitor will fire on traffic that has not moved at all. Comparing new rows with old ones allows for the luck in the fit as well.
 #
-# That luck is drawn only once, though. Here are 1,000 **simulated** fits, each made on 300 labels and then checked on 5,000 new ones a day for 30 days. Nothing ever drifts. We draw only the mean gaps, each with the wobble of its sample.
+# That luck is drawn only once, though. Here are 1,000 **simulated** fits, each made on 300 labels and then checked on 5,000 new ones a day for 30 days. Nothing ever drifts. We draw only the mean gaps, each with the standard error of its sample.
 
 # %%
 rng = np.random.default_rng(0)
-fit_wobble, day_wobble = 0.4 / np.sqrt(300), 0.4 / np.sqrt(5000)
-gaps = rng.normal(0, fit_wobble, (1000, 1)) + rng.normal(0, day_wobble, (1000, 30))
-alarms = np.abs(gaps) > 1.96 * np.hypot(fit_wobble, day_wobble)
+fit_error, day_error = 0.4 / np.sqrt(300), 0.4 / np.sqrt(5000)
+gaps = rng.normal(0, fit_error, (1000, 1)) + rng.normal(0, day_error, (1000, 30))
+alarms = np.abs(gaps) > 1.96 * np.hypot(fit_error, day_error)
 days = alarms.sum(axis=1)
 print(f"{alarms.mean():.1%} of all checks raise an alarm")
 print(f"{np.sum(days == 0)} fits never do, and {np.sum(days > 15)} do on most days")
@@ -638,25 +650,22 @@ assert 0 < renewed.share_accepted < calibrator.promise.share_accepted
 # %% [markdown]
 # Either refit is far better than none, and there is nothing to choose between them. But read the warning: with {=len(refit):} labels and few yeses, most kinds are too small for a fit of their own. Platt on top asks the new labels for only two numbers.
 #
-# Stay humble, though. The constant does almost as well, so the refits have learned little but the new base rate. Nor does refitting bring the promise back. That takes a new test on new labels, and on these it accepts {=renewed.share_accepted:.0%} of the answers, where it once took {=calibrator.promise.share_accepted:.0%}. This is the traffic to move into code, as lesson 11 did.
+# Stay humble, though. The constant does almost as well, so the refits have learned little but the new base rate. Nor does refitting bring the promise back. That takes a new test on new labels, which `diagnose(later, precision=0.75)` would run. This is the traffic to move into code, as lesson 11 did.
 #
 # ### Sets of options
 #
-# With many possible answers, there is another way to be safe: give a shortlist, and promise that the truth is on it 95% of the time. This is *split conformal prediction*. Our yes/no recordings have too few options to show it, so we train a small classifier on 100 of lesson 03's handwritten digits. A language model's probabilities for the options of a multiple-choice question would serve in the same way.
+# With many possible answers, there is another way to be safe: give a shortlist, and promise that the truth is on it 95% of the time. This is *split conformal prediction*. Let us try it on SmolLM3, which was asked which of four countries a town is in. ([Lesson 17](17_several_options.ipynb) has more on such choices.) We take 600 towns, each in one order of its options, and look up the probability that the *true* country got.
 
 # %%
-from sklearn.datasets import load_digits
-from sklearn.linear_model import LogisticRegression
+from calib_helpers.datasets import load_options
 
-images, digits = load_digits(return_X_y=True)
-shuffled = np.random.default_rng(0).permutation(len(digits))
-train_rows, held_rows, new_rows = np.split(shuffled, [100, 600])
-classifier = LogisticRegression(solver="newton-cg", tol=1e-8)
-options = classifier.fit(images[train_rows], digits[train_rows]).predict_proba(images)
-given_to_truth = options[np.arange(len(digits)), digits]
+towns = pd.concat([load_options("dev"), load_options("test")]).query("rotation == 0")
+options = towns[["p_A", "p_B", "p_C", "p_D"]].to_numpy()
+true_column = towns.label.map("ABCD".index).to_numpy()
+given_to_truth = options[np.arange(len(towns)), true_column]
 
 # %% [markdown]
-# Sort the 500 held-out images by the probability that the *true* digit got. A new image, drawn in the same way, is equally likely to land in any of the 501 gaps in that line. So it lands below the 25th lowest with a chance of 25/501, just under 5%. Make that value the bar, and list every option that reaches it.
+# Sort the 300 dev towns by that probability. A new town, drawn in the same way, is equally likely to land in any of the 301 gaps in that line. So it lands below the 15th lowest with a chance of 15/301, just under 5%. Make that value the bar, and list every option that reaches it.
 
 
 # %%
@@ -664,28 +673,31 @@ def conformal_bar(true_p, miss=0.05):
     return np.sort(true_p)[int(miss * (len(true_p) + 1)) - 1]
 
 
-shortlists = options[new_rows] >= conformal_bar(given_to_truth[held_rows])
-outcomes = pd.DataFrame({"options listed": shortlists.sum(axis=1)})
-outcomes["truth listed"] = shortlists[np.arange(len(new_rows)), digits[new_rows]]
-outcomes["top option right"] = options[new_rows].argmax(axis=1) == digits[new_rows]
-outcomes.mean().round(3)
+bar = conformal_bar(given_to_truth[towns.split == "dev"])
+outcomes = pd.DataFrame({"options listed": np.sum(options >= bar, axis=1)})
+outcomes["truth listed"] = given_to_truth >= bar
+outcomes["top option right"] = options.argmax(axis=1) == true_column
+outcomes = outcomes[(towns.split == "test").to_numpy()]
+print(f"the bar is {bar:.3f}")
+outcomes.mean().round(3).to_frame("mean on test")
 
 # %% tags=["claims"]
-assert conformal_bar(np.arange(1, 501)) == 25
-assert abs(outcomes["truth listed"].mean() - 0.95) < 0.025
-assert outcomes["top option right"].mean() < 0.92
+assert conformal_bar(np.arange(1, 301)) == 15 and len(outcomes) == 300
+assert abs(outcomes["truth listed"].mean() - 0.95) < 0.035
+assert outcomes["top option right"].mean() < 0.88
 is_single = outcomes["options listed"] == 1
-assert is_single.mean() > 0.6 and outcomes["top option right"][~is_single].mean() < 0.7
+assert is_single.mean() > 0.3 and outcomes["top option right"][~is_single].mean() < 0.7
 
 # %% [markdown]
-# The top option alone is right {=outcomes["top option right"].mean():.0%} of the time, and the list holds the truth {=outcomes["truth listed"].mean():.1%} of the time. It grows where the model is in doubt: {=is_single.mean():.0%} of the images get a single option, and on the others the top option is right only {=outcomes["top option right"][~is_single].mean():.0%} of the time.
+# The top option alone is right {=outcomes["top option right"].mean():.0%} of the time, and the list holds the truth {=outcomes["truth listed"].mean():.1%} of the time. It grows where the model is in doubt: {=is_single.mean():.0%} of the towns get a single option, and on the others the top option is right only {=outcomes["top option right"][~is_single].mean():.0%} of the time.
 #
-# Mind the small print, though. Here are 500 teams, each with its own held-out images.
+# Mind the small print, though. Here are 500 teams, each of which deals the towns into two halves of its own.
 
 # %%
-unseen = given_to_truth[shuffled[100:]]
-deals = (np.random.default_rng(seed).permutation(unseen) for seed in range(500))
-listed = np.array([np.mean(deal[500:] >= conformal_bar(deal[:500])) for deal in deals])
+listed = np.empty(500)
+for team in range(500):
+    deal = np.random.default_rng(team).permutation(given_to_truth)
+    listed[team] = np.mean(deal[300:] >= conformal_bar(deal[:300]))
 print(f"mean {listed.mean():.3f}; {np.mean(listed < 0.95):.0%} of teams are under 0.95")
 
 # %% tags=["claims"]
@@ -703,6 +715,6 @@ assert abs(listed.mean() - 0.95) < 0.003 and 0.38 < np.mean(listed < 0.95) < 0.6
 # ## Sources
 #
 # - Angelopoulos, Bates, Candès, Jordan and Lei (2021), ["Learn then Test"](https://arxiv.org/abs/2110.01052), for treating the choice of a threshold as a series of tests.
-# - The digits are Alpaydin and Kaynak's, from the UCI Machine Learning Repository.
+# - The towns are from GeoNames. The [data card](../calib_helpers/datasets/data/choices.md) has the prompt.
 #
 # Next: [15 · Large models](15_large_models.ipynb)

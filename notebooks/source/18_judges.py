@@ -20,7 +20,7 @@ true_rate = judged.label.mean()
 print(f"the judge passes {np.mean(judged.p > 0.5):.0%}, and {true_rate:.0%} are right")
 
 # %% [markdown]
-# Believe the judge, and you would report a model about ten points better than the one you have. Here are three answers that it was sure of, and that we have down as wrong. `p` is its P(yes, that is correct).
+# Believe the judge, and you would report a model about ten points better than the one you have. Here are three countries that it was sure of, and that we have down as wrong. `p` is its P(yes, that is correct).
 
 # %%
 wrong = judged[judged.label == 0]
@@ -34,7 +34,7 @@ assert wrong.p[names_a_country].nlargest(3).min() > 0.95
 assert np.mean(names_a_country[wrong.p > 0.5]) > 0.7 and "Louisiana" in set(wrong.proposed)
 
 # %% [markdown]
-# Our truths come from a grader, a few lines of code that compare each answer with a list of towns. No person marked them, and the grader is strict. It wants the Lérida in Colombia, though a city in Spain goes by that name too, and it will not take "Louisiana" for a country. In your own work the labels would come from people, and you could afford only a few. This lesson is about making those few go a long way.
+# Our truths come from a grader, a few lines of code that compare each answer with a list of towns. No person marked them, and the grader is strict. It wants the Lérida in Colombia, though a city in Spain goes by that name too, and it also fails a few answers that name only a state, such as "Louisiana", which we left out of that table. In your own work the labels would come from people, and you could afford only a few. This lesson is about making those few go a long way.
 #
 # **You will learn to**
 #
@@ -62,7 +62,7 @@ fig.suptitle("The judge's mistakes mostly run one way: wrong answers get through
 plt.show()
 
 # %% [markdown]
-# The two piles differ, so the judge knows a good deal. But it passes many wrong answers, and fails few right ones, so its mistakes do not cancel. We call such a judge **lenient**. Its mean P(yes) is above the share of yeses, which the course calls a *lean*.
+# The two piles differ, so the judge knows a good deal. But it passes many wrong answers, and fails few right ones, so its mistakes do not cancel. We call such a judge **lenient**.
 #
 # Let us calibrate it, with Platt scaling on half of the towns, and see how it does on the other half.
 
@@ -85,7 +85,7 @@ assert abs(over["mean P(yes)"]["Platt"]) < 0.03 and over["share passed"].min() >
 assert paired_bootstrap(test.label, test.p, platt.predict(test.p), metric=log_loss).high < 0
 
 # %% [markdown]
-# The fit wants hardly any offset, and a slope of about a third. So this judge draws its line in a fair place, and is far too sure of its yeses. Softened, its mean P(yes) matches the share that are right.
+# The fit wants hardly any offset, and a slope of about a third. So this judge draws its line in a fair place, and is far too sure. Most of its verdicts are passes, so on balance that error runs upward. Softened, its mean P(yes) matches the share that are right.
 #
 # Yet the share *passed* is as high as ever. That is no fault in the fit. Of a hundred answers that each have an honest 0.8, all pass, and only eighty are right. **A count of passes is not a count of right answers, even from a calibrated judge.**
 #
@@ -93,7 +93,7 @@ assert paired_bootstrap(test.label, test.p, platt.predict(test.p), metric=log_lo
 #
 # ## What you really want to know
 #
-# Often you do not care about any one verdict. You want one number, the model's **true rate**: how often are its answers right? (People often say *pass rate*, and mean what a flawless judge would pass.)
+# Often you do not care about any one verdict. You want one number, the model's **true rate**: how often are its answers right? (People call it the *pass rate*, meaning what a flawless judge would pass, and our function will have that name.)
 #
 # To try out ways of estimating it, we need a world where we know it. So let our 800 answers be all the traffic there is, which makes the true rate {=true_rate:.3f}. A team draws 100 answers at random, and pays for their labels. It draws 2,000 more, which only the judge reads. We shall watch 400 such teams.
 #
@@ -224,7 +224,7 @@ assert 0.5 < verdict_gap < 0.6
 assert bare.caught.mean() > 0.9 and bare.width.mean() > 1.5 * plain.width.mean()
 
 # %% [markdown]
-# The coverage is back, but the interval is *wider* than with no judge at all. The formula divides by the gap between the two shares, here {=verdict_gap:.2f}, which nearly doubles every bit of luck. It also never looks at the best evidence that we have, the mean of the labels.
+# The coverage is back, but the interval is *wider* than with no judge at all. The formula divides by the gap between the two shares. In our first figure those were {=verdict_gap + np.mean(wrong.p > 0.5):.0%} and {=np.mean(wrong.p > 0.5):.0%}, so it is about {=verdict_gap:.2f}, which nearly doubles every bit of luck. It also never looks at the best evidence that we have, the mean of the labels.
 #
 # ## Let the judge measure your luck
 #
@@ -278,7 +278,7 @@ assert all(abs((means.labels - w * means.easiness).mean() - true_rate) < 0.01 fo
 #
 # One team cannot see this cloud, but it can find the weight from its own rows. It is the slope of the straight line that best fits `y` against `f`, made a little smaller because the mean of the many has some luck too. (With this weight, papers call the method *PPI++*.)
 #
-# The estimate has two sources of luck: what the judge leaves unexplained in the few, and its mean on the many. A *variance* is a standard error squared, and the variances of separate samples add. Here is the whole method, ready to copy.
+# The estimate has two sources of luck: what the judge leaves unexplained in the few, and its mean on the many. The first is the standard error of the mean of `y - weight * f`, and the second that of the mean of `weight * many`. To combine them, square each, add, and take the root. (`np.var` gives a standard deviation already squared, which is called a *variance*.) Here is the whole method, ready to copy.
 
 
 # %%
@@ -347,9 +347,12 @@ print(f"truly right:        {own.label.mean():.0%}")
 print(f"corrected verdicts: {by_old_shares:.0%}")
 print(f"calibrated mean:    {platt.predict(own.p).mean():.0%}")
 
-# %% tags=["claims"]
+# The same, had the judge scored right and wrong answers as it did the smaller model's.
 old_scores = pd.Series(platt.predict(judged.p)).groupby(judged.label).mean()
 if_no_kinder = old_scores[own.label].mean()
+print(f"were it no kinder:  {if_no_kinder:.0%}")
+
+# %% tags=["claims"]
 assert by_old_shares > own.label.mean() + 0.12 and if_no_kinder < own.label.mean() - 0.03
 assert abs(platt.predict(own.p).mean() - own.label.mean()) < 0.02
 
@@ -439,7 +442,8 @@ def my_interval(labelled, week):
 
 # %% tags=["slip"]
 def my_interval(labelled, week):
-    return 0.63, 0.77
+    rate = labelled.right[labelled.why == "lottery"].mean()
+    return rate - 0.05, rate + 0.05
 
 
 # %% [markdown]
@@ -489,7 +493,7 @@ def unguarded(y, f, many):
 
 
 rng, coverage = np.random.default_rng(0), pd.DataFrame()
-for rate in (0.5, 0.9):
+for rate in (0.5, 0.9, 0.98):
     world = pd.DataFrame({"label": rng.random(50_000) < rate})
     world["p"] = 1.0 * (rng.random(50_000) < np.where(world.label, 0.99, 0.1))
     for n in (100, 300):
@@ -499,10 +503,10 @@ for rate in (0.5, 0.9):
 coverage.round(2)
 
 # %% tags=["claims"]
-assert coverage.pass_rate.min() >= 0.93 > coverage.unguarded.filter(like="100").max()
+assert coverage.pass_rate.min() >= 0.93 and coverage.unguarded["rate 0.98, 100 labels"] < 0.88
 
 # %% [markdown]
-# Without the safeguard, the interval falls short with 100 labels. With it, the promise is kept in all four, and with room to spare. (With 400 teams, each figure is itself uncertain by about 0.02. [The benchmarks](../docs/benchmarks.md#a-judges-pass-rate) try more teams, and more judges.)
+# Without the safeguard, the interval runs a little short with 100 labels, and at a rate of 0.98 it fails outright. With it, the promise is kept throughout, and with room to spare. (With 400 teams, each figure is itself uncertain by about 0.02. [The benchmarks](../docs/benchmarks.md#a-judges-pass-rate) try more teams, and more judges.)
 #
 # ### A better score
 #

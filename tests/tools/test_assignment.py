@@ -87,7 +87,7 @@ def test_a_student_does_the_sheet_by_a_method_of_their_own(folder, do_the_sheet)
 @pytest.mark.parametrize(
     "work, allowed",
     [
-        ("my_fault, my_faulty_kind = 'too timid', 'all'", FAULTS),
+        ("my_fault, my_faulty_kind = 'too timid', 'all'", (*FAULTS[:2], "offset", *FAULTS[2:])),
         ("my_fault, my_faulty_kind = 'lean', 'refunds'", (*KINDS, "all")),
         ("my_what, my_where = 'drift', 'all'", CHANGES),
         ("my_what = 'scores'", (*KINDS, "all")),

@@ -11,6 +11,7 @@ from tools.real_questions.second_model import CHOOSING, JUDGING, MODEL
 N_ROWS = 20
 PARTS = {
     "options": (lambda: load_options("test"), CHOOSING),
+    "town-last": (lambda: load_options("test", wording="town last"), CHOOSING),
     "judge": (lambda: load_judged("smollm2-1.7b"), ["--prompt", JUDGING]),
     "own-judge": (lambda: load_judged("smollm3-3b"), ["--prompt", JUDGING]),
 }

@@ -9,7 +9,17 @@ from tools.real_questions.cities import LEFT_OUT
 LETTERS = "ABCD"
 # These, and places with under five towns, are left out: they are no answer to "which country?".
 TERRITORIES = {"AW", "CW", "GF", "GP", "GU", "MQ", "NC", "PF", "RE", "VI", "YT"}
-INSTRUCTION = "Answer with the letter of the right option, and nothing else."
+# Each wording's context and question.
+WORDINGS = {
+    "town first": (
+        "Answer with the letter of the right option, and nothing else.",
+        "In which country is the town of {city}?\n{menu}",
+    ),
+    "town last": (
+        "Which of these countries is the town in? Answer with its letter alone.",
+        "{menu}\n\nTown: {city}",
+    ),
+}
 
 
 def neighbours() -> dict[str, list[str]]:
@@ -39,9 +49,9 @@ def neighbours() -> dict[str, list[str]]:
     return {name(code): nearest(code) for code in centres}
 
 
-def rotations(towns: list[dict], split: str) -> list[dict]:
+def rotations(towns: list[dict], split: str, wording: str) -> list[dict]:
     """Return four questions a town. Towns of one country share their list of options."""
-    near, rows = neighbours(), []
+    near, rows, (context, template) = neighbours(), [], WORDINGS[wording]
     for town in towns:
         listed = Random(town["answer"]).sample([town["answer"], *near[town["answer"]]], 4)
         start = Random(town["id"]).randrange(4)  # so rotation 0 favours no letter
@@ -53,6 +63,6 @@ def rotations(towns: list[dict], split: str) -> list[dict]:
             row |= {"city": town["city"], "country": town["answer"], "rotation": rotation}
             row |= {f"country_{letter}": country for letter, country in shown.items()}
             row["label"] = next(letter for letter in shown if shown[letter] == town["answer"])
-            question = f"In which country is the town of {town['city']}?\n{menu}"
-            rows.append(row | {"context": INSTRUCTION, "question": question})
+            question = template.format(city=town["city"], menu=menu)
+            rows.append(row | {"context": context, "question": question})
     return rows

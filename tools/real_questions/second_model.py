@@ -7,7 +7,7 @@ from random import Random
 from calib_helpers._formats.generated import read_generated, write_generated
 from calib_helpers._formats.recordings import read_recording, write_recording
 from calib_helpers.datasets import load_generated
-from calib_helpers.datasets.recordings import DATA
+from calib_helpers.datasets.recordings import DATA, OPTIONS
 from tools.real_questions.cities import cities
 from tools.real_questions.options import LETTERS, rotations
 from tools.real_questions.recordings import MOST_TOKENS, recorded, shippable
@@ -21,6 +21,7 @@ JUDGING = (
     "Is the proposed answer correct? Answer Yes or No.\n\n{question}\nProposed answer: {proposed}"
 )
 CHOOSING = ["--options", ",".join(LETTERS), "--prompt", "{context}\n\n{question}"]
+PARTS = ("written", "options", "town-last", "judge", "own-judge")
 WRITTEN = "smollm3-3b_generated.npz"
 
 
@@ -36,10 +37,11 @@ def written(towns: list[dict], folder: Path) -> Path:
     return recorded(folder, WRITTEN, asked, MODEL + options)
 
 
-def chosen(towns: list[dict], folder: Path) -> Path:
+def chosen(towns: list[dict], wording: str, n_towns: int, folder: Path) -> Path:
     """Record the choices among four countries."""
-    asked = rotations(first(towns, "train"), "dev") + rotations(first(towns, "test"), "test")
-    return recorded(folder, "smollm3-3b_options.jsonl.gz", asked, MODEL + CHOOSING)
+    asked = rotations(first(towns, "train", n_towns), "dev", wording)
+    asked += rotations(first(towns, "test", n_towns), "test", wording)
+    return recorded(folder, OPTIONS[wording], asked, MODEL + CHOOSING)
 
 
 def judged(answers: list[dict], author: str, folder: Path) -> Path:
@@ -76,7 +78,9 @@ def record_and_ship(part: str, folder: Path) -> None:
         write_generated(DATA / WRITTEN, header, own_answers(towns, folder), arrays)
         return
     if part == "options":
-        path = chosen(towns, folder)
+        path = chosen(towns, "town first", N_ROWS, folder)
+    elif part == "town-last":
+        path = chosen(towns, "town last", N_ROWS // 2, folder)
     elif part == "judge":
         path = judged(shipped_answers("smollm2-1.7b", ("train", "test")), "smollm2-1.7b", folder)
     else:
@@ -89,7 +93,7 @@ def record_and_ship(part: str, folder: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m tools.real_questions.second_model", None, __doc__)
     parser.add_argument("folder", type=Path, help="for the full recordings, outside the repository")
-    parser.add_argument("parts", nargs="+", choices=("written", "options", "judge", "own-judge"))
+    parser.add_argument("parts", nargs="+", choices=PARTS)
     arguments = parser.parse_args()
     arguments.folder.mkdir(exist_ok=True)
     for name in arguments.parts:
