@@ -10,11 +10,13 @@ from calib_helpers.datasets import load_generated
 from calib_helpers.datasets.recordings import DATA, OPTIONS
 from tools.real_questions.cities import cities
 from tools.real_questions.options import LETTERS, rotations
+from tools.real_questions.public_sets import gsm8k
 from tools.real_questions.recordings import MOST_TOKENS, recorded, shippable
 from tools.real_questions.splits import POOL, SEED, deal
 
 MODEL = ["--model", "HuggingFaceTB/SmolLM3-3B", "--date", "2026-12-29", "--device", "cpu"]
-MODEL += ["--revision", "fcdab600285a1a9288ed2b08a38e2499bb9cca79", "--memory", "0.8"]
+MODEL += ["--revision", "fcdab600285a1a9288ed2b08a38e2499bb9cca79", "--memory", "2.5"]
+MODEL += ["--batch-size", "120"]
 N_ROWS, N_STATED, N_OWN_JUDGED = 300, 100, 400
 # The instruction comes first, so that it is read once for all the rows.
 JUDGING = (
@@ -30,9 +32,10 @@ def first(questions: list[dict], split: str, n: int = N_ROWS) -> list[dict]:
     return [row for row in questions if row["split"] == split][:n]
 
 
-def written(towns: list[dict], folder: Path) -> Path:
+def written(domains: list[list[dict]], folder: Path) -> Path:
     """Record the written answers. Test rows follow the pool, since --stated takes the first."""
-    asked = first(towns, "pool") + first(towns, "test") + first(towns, "train")
+    splits = ("pool", "test", "train")
+    asked = [row for questions in domains for split in splits for row in first(questions, split)]
     options = ["--generate", MOST_TOKENS, "--pool", str(POOL), "--stated", str(N_STATED)]
     return recorded(folder, WRITTEN, asked, MODEL + options)
 
@@ -58,24 +61,20 @@ def judged(answers: list[dict], author: str, folder: Path) -> Path:
     return recorded(folder, name, asked, [*MODEL, "--prompt", JUDGING])
 
 
-def own_answers(towns: list[dict], folder: Path) -> list[dict]:
-    """Return the model's own graded answers: every test town, and then training towns."""
-    _, rows, _ = read_generated(written(towns, folder))
-    return [shippable(row, "response") for row in rows]
-
-
 def shipped_answers(model: str, splits: tuple[str, str]) -> list[dict]:
     """Return a model's graded answers on the towns."""
     tables = [load_generated("cities", split, model=model).table for split in splits]
     return [row for table in tables for row in table.to_dict("records")]
 
 
-def record_and_ship(part: str, folder: Path) -> None:
+def record_and_ship(part: str, gsm8k_file: Path, folder: Path) -> None:
     """Record one part in ``folder``, unless it is there, and put it into the package."""
     towns = deal("cities", cities(Random(SEED)))
     if part == "written":
-        header, _, arrays = read_generated(written(towns, folder))
-        write_generated(DATA / WRITTEN, header, own_answers(towns, folder), arrays)
+        problems = deal("gsm8k", gsm8k(gsm8k_file, Random(SEED)))
+        header, rows, arrays = read_generated(written([towns, problems], folder))
+        kept = [shippable(row, "response") for row in rows]
+        write_generated(DATA / WRITTEN, header, kept, arrays)
         return
     if part == "options":
         path = chosen(towns, "town first", N_ROWS, folder)
@@ -92,9 +91,10 @@ def record_and_ship(part: str, folder: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m tools.real_questions.second_model", None, __doc__)
+    parser.add_argument("gsm8k", type=Path, help="GSM8K's test.jsonl")
     parser.add_argument("folder", type=Path, help="for the full recordings, outside the repository")
     parser.add_argument("parts", nargs="+", choices=PARTS)
     arguments = parser.parse_args()
     arguments.folder.mkdir(exist_ok=True)
     for name in arguments.parts:
-        record_and_ship(name, arguments.folder)
+        record_and_ship(name, arguments.gsm8k, arguments.folder)
