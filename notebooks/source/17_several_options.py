@@ -83,12 +83,12 @@ softening = SoftmaxTemperatureScaling().fit(dev_z, dev_truth)
 raw, scaled = softmax(test_z, axis=1), softening.predict(test_z)
 print(f"T = {softening.temperature_:.2f}")
 
-# %% tags=["drawing"] alt="Two reliability diagrams of the model's confidence on test towns. The raw curve lies below the diagonal, and the scaled one close to it."
+# %% tags=["drawing"] alt="Two reliability diagrams of the model's confidence on test towns. The raw curve lies below the diagonal, and the scaled one closer to it."
 fig, axes = plt.subplots(1, 2, figsize=(10, 4.5))
 for ax, name, p in zip(axes, ["raw", "temperature"], [raw, scaled], strict=True):
     is_right, style = p.argmax(axis=1) == test_truth, {"color": COLORS[name], "event": "right"}
     plot_reliability(is_right, p.max(axis=1), scenario=test.city, title=name, ax=ax, **style)
-fig.suptitle("One temperature brings its confidence close to the diagonal")
+fig.suptitle("One temperature brings its confidence closer to the diagonal")
 plt.show()
 
 # %% tags=["claims"]
@@ -99,7 +99,7 @@ assert softening.temperature_ > 1.3
 assert ece(test_right, scaled.max(axis=1)) < ece(test_right, raw.max(axis=1)) / 2
 
 # %% [markdown]
-# These diagrams set the model's confidence against how often its answer was right. The second is a little too steep now, but far better than the first, and you might call the job done. Yet it asks only whether the top answer was right. It never asks *which* letter that was.
+# These diagrams set the model's confidence against how often its answer was right. (A very long error bar marks a bin with only a few cases.) The second is a little too steep now, but far better than the first, and you might call the job done. Yet it asks only whether the top answer was right. It never asks *which* letter that was.
 #
 # ## The lean
 #
@@ -158,7 +158,7 @@ explore(draw_lean, T=slider([0.5, 1, 1.5, 2, 3, 5, 10, 30], start=1, label="Temp
 #
 # $$p = \text{softmax}(z / T + b)$$
 #
-# Say that the logits, already divided by $T$, are 1.5, 0, 2 and 1. The answer is C. Now add the offsets 0, −0.5, −1 and −0.5. That gives 1.5, −0.5, 1 and 0.5, and the answer is A. A narrow win for the favourite has been overturned, where a wide one would have stood.
+# Say that the logits, already divided by $T$, are 1.5, 0, 2 and 1. The answer is C. Now add the offsets 0, −0.5, −1 and −0.5. That gives 1.5, −0.5, 1 and 0.5, and the answer is A. A narrow win for C has been overturned, where a wide one would have stood.
 #
 # ### Exercise
 #
@@ -234,7 +234,7 @@ def lined_up(four_rows):
 
 by_country = pd.DataFrame(lined_up(town[P].to_numpy()), columns=town[COUNTRY].iloc[0].tolist())
 by_country.loc["mean"] = by_country.mean()
-by_country.round(2)
+by_country.rename_axis("rotation").round(2)
 
 # %% tags=["claims"]
 assert (lined_up(town[COUNTRY].to_numpy()) == town[COUNTRY].iloc[0].to_numpy()).all()
@@ -249,7 +249,7 @@ assert by_country.loc["mean"].max() < 0.5 and by_country.loc["mean"].idxmax() ==
 # %%
 def averaged(p):
     result = []
-    for four_rows in p.reshape(-1, 4, 4):  # cut into blocks of four rows, one for each town
+    for four_rows in p.reshape(-1, 4, 4):  # a town's rotations are four rows in a row
         mean = lined_up(four_rows).mean(axis=0)
         for rotation in range(4):
             result.append(np.roll(mean, -rotation))
@@ -279,7 +279,7 @@ assert scores.accuracy.idxmax() == "averaged" and scores.accuracy["raw"] == scor
 # Averaging wins both, with no labels at all. It takes the accuracy from {=scores.accuracy["raw"]:.0%} to {=scores.accuracy["averaged"]:.0%}, where the offsets reach {=scores.accuracy["offsets"]:.0%}. Four tries also cancel quirks of one list that no fixed offset could know of. But look at its confidence, only {=scores.confidence["averaged"]:.0%}. Averaging removes the lean, and does not calibrate: it has made the model timid.
 
 # %% [markdown]
-# Are those gaps more than luck? Lesson 03's paired bootstrap can say. The log loss depends only on the probability given to the truth, so we pass that, with a label of 1 on every row. A town's four questions go wrong together, so each town is a scenario.
+# Are those gaps more than luck? Lesson 03's paired bootstrap can say. It was made for yes/no labels, and on a yes, `log_loss` takes minus the logarithm of the probability. That is just what we want. So we call every row a yes, and pass the probability given to the truth. A town's four questions go wrong together, so each town is a scenario.
 
 # %%
 from calib_helpers import log_loss
@@ -302,13 +302,17 @@ assert change("offsets", "averaged").high < 0
 #
 # ## Or change the question
 #
-# Our prompt gave the list first, and the town last. We chose it for this lesson because its lean is so plain. Here are the same test towns, asked the other way round.
+# Our prompt gave the list first, and the town last. We chose it for this lesson because its lean is so plain. We also asked the other way round. Here is our town again.
 
 # %%
-reworded = load_options("test")[: len(test)]
-print(reworded.question.iloc[0])
+again = load_options("dev").query("city == 'Atuntaqui'")
+print(again.context.iloc[0], again.question.iloc[0], sep="\n\n")
+
+# %% [markdown]
+# And here is how it does on the test towns, asked like that.
 
 # %%
+reworded = load_options("test")[: len(test)]  # this recording has more towns: keep the same 150
 new_p, new_truth = reworded[P].to_numpy(), reworded.label.map(LETTERS.index).to_numpy()
 print(f"right {np.mean(new_p.argmax(axis=1) == new_truth):.0%} of the time,", end=" ")
 print(f"{new_p.max(axis=1).mean():.0%} sure")
@@ -325,7 +329,7 @@ assert (by_letter(new_p, new_truth)["is picked"] - 0.25).abs().max() < 0.04
 #
 # ## Problem: the sorting office
 #
-# A **simulated** model sends each support ticket to one of five teams. Some teams get far more tickets than others. You have 1,000 labelled tickets, with the model's probability for each team. `label` is the right team's column number.
+# A **simulated** model sends each support ticket to one of five teams. Some teams get far more tickets than others. You have 1,000 labelled tickets, with the model's probability for each team. `label` is the right team's column number. (Some probabilities round to 0 below, but none is exactly 0.)
 
 # %%
 labelled, new = problem_data("17.2")
@@ -358,7 +362,7 @@ assert picked.idxmax() == "billing" and picked["billing"] < due["billing"]
 assert (picked - due).idxmax() == "other" and fitted.temperature_ > 1.5
 
 # %% [markdown] tags=["reasoning"]
-# Billing is picked most, {=picked["billing"]:.0%} of the time, but that is no lean: it is the right team for {=due["billing"]:.0%} of tickets. The lean is toward "other", which is picked {=picked["other"]:.0%} of the time and right for {=due["other"]:.0%}. An even share was the aim for our letters only because each was true equally often. The fit holds each option to its *true* share, and finds $T$ = {=fitted.temperature_:.1f} as well.
+# Billing is picked most, {=picked["billing"]:.0%} of the time, but that is no lean: it is the right team for {=due["billing"]:.0%} of tickets. The lean is toward "other", which is picked {=picked["other"]:.0%} of the time, but is the right team for only {=due["other"]:.0%} of tickets. An even share was the aim for our letters only because each was true equally often. The fit holds each option to its *true* share, and finds $T$ = {=fitted.temperature_:.1f} as well.
 
 # %% tags=["alternative"]
 from sklearn.linear_model import LogisticRegression
@@ -382,7 +386,7 @@ my_table = new
 # - With several options, temperature scaling is softmax($z / T$). It mends how sure the model is, and changes no answer.
 # - A diagram of the top answer's confidence cannot show a lean. Set each option's share of the picks beside its share of the truths.
 # - An offset for each option removes the lean, and can change answers. It needs labels.
-# - Averaging over rotations removes a lean toward a letter with no labels, and costs a question for each option.
+# - Averaging over rotations removes a lean toward a letter with no labels. It costs a question for each option, and does not calibrate.
 # - A lean may come from the wording, and go with it.
 #
 # ## Which is true?
@@ -412,6 +416,23 @@ my_table = new
 # </details>
 #
 # ## Going further
+#
+# ### Both at once
+#
+# Averaging left the model timid. If you have labels too, fit a temperature to the logarithms of the averaged probabilities.
+
+# %%
+sharpening = SoftmaxTemperatureScaling().fit(np.log(averaged(dev_p)), dev_truth)
+both = sharpening.predict(np.log(methods["averaged"]))
+both_loss = -np.log(given_to_truth(both, test_truth)).mean()
+print(f"T = {sharpening.temperature_:.2f}: {both.max(axis=1).mean():.0%} sure")
+
+# %% tags=["claims"]
+assert sharpening.temperature_ < 1 and both_loss < scores["log loss"]["averaged"] - 0.05
+assert abs(both.max(axis=1).mean() - scores.accuracy["averaged"]) < 0.06
+
+# %% [markdown]
+# A $T$ under 1 sharpens. The confidence rises to near the accuracy of {=scores.accuracy["averaged"]:.0%}, and the log loss falls from {=scores["log loss"]["averaged"]:.2f} to {=both_loss:.2f}.
 #
 # ### Does it change its mind?
 #
@@ -461,7 +482,7 @@ assert report.recommendation == "per_option"
 #
 # - Guo, Pleiss, Sun and Weinberger (2017), "On Calibration of Modern Neural Networks", for the temperature.
 # - Alexandari, Kundaje and Shrikumar (2020), ["Maximum Likelihood with Bias-Corrected Calibration is Hard-To-Beat at Label Shift Adaptation"](https://arxiv.org/abs/1901.06852), for the offsets, which they call *bias-corrected temperature scaling*.
-# - We [computed LLaMA-13B's figures](../docs/benchmarks.md#other-peoples-files) from the data of [ConformalLLM](https://github.com/bhaweshiitk/ConformalLLM) (Kumar and others, 2023), whose questions and keys are MMLU's.
+# - We [computed LLaMA-13B's figures](../docs/benchmarks.md#other-peoples-files) from the data of [ConformalLLM](https://github.com/bhaweshiitk/ConformalLLM) (Kumar and others, 2023), whose questions and keys are from the MMLU exam set.
 # - The towns are from GeoNames. The [data card](../calib_helpers/datasets/data/choices.md) has the prompt.
 #
 # Back to [the map](00_start_here.ipynb).
