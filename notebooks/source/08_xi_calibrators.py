@@ -10,7 +10,7 @@ import pandas as pd
 from IPython.display import display
 from scipy.special import softmax
 
-from calib_helpers import PlattScaling, brier, log_loss, paired_bootstrap
+from calib_helpers import PlattScaling, brier, log_loss
 from calib_helpers.datasets import load_generated
 from calib_helpers.display import print_warnings, show_responses
 from calib_helpers.exercises import check, problem_data
@@ -247,6 +247,8 @@ for name, p in test_p.items():
     print(f"{name:16} {brier(test.table.correct, p):.3f}")
 
 # %% tags=["claims"]
+from calib_helpers import paired_bootstrap
+
 scores = pd.Series({name: brier(test.table.correct, p) for name, p in test_p.items()})
 assert scores.is_monotonic_decreasing
 gain = paired_bootstrap(

@@ -169,14 +169,14 @@ def pairs_in(trial):
 
 
 town_trial = load_trial("cities", "cities", model=LARGE)  # fitted on, and judged on
-with_xi, bases = pairs_in(town_trial)
+town_xi, town_bases = pairs_in(town_trial)
 
 # %% [markdown]
 # `joint_intervals` takes the labels, the confidences before, and the confidences after, with a column for each method. (If all are held against one baseline, "before" can be that one column.) It returns each one's `change` in Brier score, with the `low` and `high` ends of its interval. Below 0 is better.
 
 # %%
 town_labels = test[LARGE, "cities"].table.correct
-town_changes = joint_intervals(town_labels, town_trial[bases], town_trial[with_xi])
+town_changes = joint_intervals(town_labels, town_trial[town_bases], town_trial[town_xi])
 town_changes.head(3).round(4)
 
 # %% tags=["drawing"] alt="Eight intervals for the change in Brier score from adding ξ, on SmolLM3's towns. Most lie to the left of 0, by about 0.005. Three hold 0."

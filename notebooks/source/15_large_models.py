@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from calib_helpers import PlattScaling, TemperatureScaling, brier, ece, ece_noise_floor
-from calib_helpers import paired_bootstrap, precision_threshold
+from calib_helpers import paired_bootstrap
 from calib_helpers.datasets import fetch_frontier
 from calib_helpers.display import scorecard
 from calib_helpers.exercises import check, problem_data
@@ -339,10 +339,12 @@ check("15.3", my_accepted)
 
 # %% [markdown] tags=["hints"]
 # 1. A stated 0.85 is not 85%, and it means something else for each team. Let the labels say where to cut.
-# 2. Lesson 14's `precision_threshold` needs no calibration, and does not mind clumps. But its promise is about all the rows that you give it, taken together.
+# 2. Lesson 14's `precision_threshold`, from `calib_helpers`, needs no calibration, and does not mind clumps. But its promise is about all the rows that you give it, taken together.
 # 3. Find a threshold for each kind. `new.kind.map(thresholds)` then gives each row its own. A threshold of `inf` is an answer too.
 
 # %% tags=["solution"]
+from calib_helpers import precision_threshold
+
 thresholds = {}
 for team, rows in labelled.groupby("kind"):
     thresholds[team] = precision_threshold(rows.correct, rows.stated, precision=0.85)
@@ -386,6 +388,8 @@ for team, rows in labelled.groupby("kind"):
 my_accepted = new.stated >= 0.85
 
 # %% tags=["slip"]
+from calib_helpers import precision_threshold
+
 my_accepted = new.stated >= precision_threshold(labelled.correct, labelled.stated, precision=0.85)
 
 # %% tags=["slip"]

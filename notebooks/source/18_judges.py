@@ -8,7 +8,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from calib_helpers import PlattScaling, log_loss, paired_bootstrap
+from calib_helpers import PlattScaling, log_loss
 from calib_helpers.datasets import load_judged
 from calib_helpers.exercises import check, problem_data
 from calib_helpers.plots import COLORS, use_style
@@ -79,6 +79,8 @@ for name, p in {"raw": test.p, "Platt": platt.predict(test.p)}.items():
 scores.round(2)
 
 # %% tags=["claims"]
+from calib_helpers import paired_bootstrap
+
 assert platt.slope_ < 0.4 and abs(platt.intercept_) < 0.15
 over = scores - test.label.mean()
 assert abs(over["mean P(yes)"]["Platt"]) < 0.03 and over["share passed"].min() > 0.07

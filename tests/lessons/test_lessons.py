@@ -108,7 +108,8 @@ def test_a_lesson_has_all_its_parts(source):
 def test_each_stub_is_blank_and_is_followed_by_its_answers(source):
     tags = [tag_of(cell) for cell in jupytext.read(source).cells]
     order = "".join(f"{tag} " for tag in tags if tag not in (None, "claims", "reveal", "hints"))
-    drill, problem = "exercise solution (slip )+", "problem solution reasoning alternative (slip )+"
+    drill = "exercise solution (slip )+"
+    problem = "problem solution reasoning (alternative )+(slip )+"
     assert re.fullmatch(f"({drill}|{problem})+", order)
     for cell in code_cells(source):
         if tag_of(cell) in STUBS:

@@ -43,9 +43,12 @@ def test_a_missing_edge_is_found_and_an_equivalent_is_excused():
 
 
 def test_a_wide_tolerance_is_found():
-    drill = Exercise(lambda: 0.3, {}, "")
-    assert surviving(drill, "answer = 0.3") == []
-    assert len(surviving(replace(drill, tolerance=0.05), "answer = 0.3")) == 2
+    class Lenient(Exercise):
+        def _is_near(self, got, want, digits):
+            return abs(got - want).max() < 0.05
+
+    assert surviving(Exercise(lambda: 0.3, {}, ""), "answer = 0.3") == []
+    assert len(surviving(Lenient(lambda: 0.3, {}, ""), "answer = 0.3")) == 2
 
 
 @pytest.mark.parametrize("bar, found", [(1.05, []), (1.14, ["answer = 1.1"])])
