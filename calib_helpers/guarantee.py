@@ -100,7 +100,7 @@ def cuts_of(y: Floats, p: Floats, scenario: Integers) -> Cuts:
     """Return what each threshold would accept."""
     order = np.argsort(-p)
     last = np.flatnonzero(np.diff(p[order], append=-1))
-    n_rows, is_wrong, scenario = last + 1.0, y[order] == 0, scenario[order]
+    n_rows, is_wrong, scenario = (last + 1).astype(np.float64), y[order] == 0, scenario[order]
     n_wrong = np.cumsum(is_wrong)[last]
     # If a scenario is right or wrong as a whole, rows come in lumps of Σ size² / Σ size (Kish).
     sizes = _sizes_so_far(scenario)

@@ -69,7 +69,7 @@ def _contents(names: list[str]) -> str:
     manual = [name for name in names if re.fullmatch(r"docs/.*\.md", name) and name not in TEACHING]
     contents = {
         "Lessons": ["notebooks/*"],
-        "Manual": [*manual, "reference"],
+        "Manual": [*manual, "reference", "CHANGELOG.md"],
         "Teaching": TEACHING,
         "Data cards": [f"{CARDS}/*"],
     }
