@@ -19,7 +19,11 @@ GRADED_BY = {"sums": "last_number", "reading": "contains_only", "units": "last_n
 DOMAINS = tuple(GRADED_BY)
 REAL_DOMAINS = ("gsm8k", "xquad", "cities")
 SWEEPS, TEMPLATES = DATA / "generated_sweeps.csv.gz", DATA / "generated_templates.csv.gz"
-ANSWERED = {"smollm2-360m": DOMAINS, "smollm2-1.7b": REAL_DOMAINS, "smollm3-3b": ("cities",)}
+ANSWERED = {
+    "smollm2-360m": DOMAINS,
+    "smollm2-1.7b": REAL_DOMAINS,
+    "smollm3-3b": ("gsm8k", "cities"),
+}
 TRIALS = {"smollm2-1.7b": DATA / "real_trial.npz", "smollm3-3b": DATA / "smollm3-3b_trial.npz"}
 TRIAL_UNITS = 60_000  # a confidence is stored in 16 bits
 
@@ -34,7 +38,7 @@ def load_generated(domain: str, split: str, *, model: str | None = None) -> Resp
         SmolLM2-360M-Instruct. The others are real questions, answered by SmolLM2-1.7B-Instruct.
     split : {"train", "test"}
     model : str, optional
-        "smollm3-3b" gives SmolLM3-3B's answers to the first 300 towns of each split.
+        "smollm3-3b" gives SmolLM3-3B's answers to the first 300 of each split of gsm8k or cities.
 
     Returns
     -------
@@ -77,7 +81,7 @@ def load_trial(train: str, test: str, *, model: str = "smollm2-1.7b") -> pd.Data
     train, test : {"gsm8k", "xquad", "cities"}
         The domain on whose training responses they were fitted, and the one that they rate.
     model : {"smollm2-1.7b", "smollm3-3b"}
-        Whose responses they are. The second has only "cities".
+        Whose responses they are. The second has no "xquad".
 
     Returns
     -------

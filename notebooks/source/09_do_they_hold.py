@@ -18,7 +18,7 @@ from calib_helpers.widgets import explore, slider
 
 use_style()
 SMALL, LARGE = "smollm2-1.7b", "smollm3-3b"
-TESTS = [(SMALL, "gsm8k"), (SMALL, "xquad"), (SMALL, "cities"), (LARGE, "cities")]
+TESTS = [(SMALL, "gsm8k"), (SMALL, "xquad"), (SMALL, "cities"), (LARGE, "gsm8k"), (LARGE, "cities")]
 train, test = {}, {}
 for model, domain in TESTS:
     train[model, domain] = load_generated(domain, "train", model=model)
@@ -41,7 +41,7 @@ assert train[LARGE, "cities"].table.response[16] == "It is in Peru."
 #
 # ## As sure when wrong?
 #
-# Koh starts from the claim that a model sounds sure whether it is right or wrong. After 100 of its test responses, we asked SmolLM3 whether its confidence was low, medium or high. It said "High" every time. Then we asked for a percentage, which is its *stated confidence*.
+# Koh starts from the claim that a model sounds sure whether it is right or wrong. After 100 of its test responses about towns, we asked SmolLM3 whether its confidence was low, medium or high. It said "High" every time. Then we asked for a percentage, which is its *stated confidence*.
 
 # %%
 asked = test[LARGE, "cities"].table[:100]
@@ -52,13 +52,17 @@ asked.groupby(stated.rename("it said")).correct.agg(responses="size", share_righ
 assert asked.stated_words.str.startswith("High").all() and set(stated) == {"95%", "100%"}
 right_at = asked.groupby(stated).correct.mean()
 assert right_at["95%"] < 0.5 < right_at["100%"]
+on_problems = test[LARGE, "gsm8k"].table[:100]
+said_there = on_problems.stated_number.str.extract(r"(\d+%)")[0]
+right_there = on_problems.groupby(said_there).correct.mean()
+assert set(said_there) == {"95%", "100%"} and right_there["95%"] > 0.7
 
 # %% [markdown]
-# {=sum(asked.correct == 0):} of those responses are wrong, and it never states less than 95%. The claim holds. Its numbers are not useless, though: from this model, "95%" turns out to mean "probably not".
+# {=sum(asked.correct == 0):} of those responses are wrong, and it never states less than 95%. The claim holds. Its numbers are not useless, though: on the towns, "95%" turns out to mean "probably not". (On school word problems it gives the same two numbers, and there "95%" is right {=right_there["95%"]:.0%} of the time.)
 #
 # ## The rules
 #
-# His main claim is that ξ improves a calibrator. We have four tests of it, each with 300 to 400 responses to train on and as many to judge by. Both models answered the towns, which tables and figures call `cities`. smollm2-1.7b also answered `gsm8k`, which is school word problems, and `xquad`, which is questions on passages from Wikipedia.
+# His main claim is that ξ improves a calibrator. We have five tests of it, each with 300 to 400 responses to train on and as many to judge by. Both models answered the towns, which tables and figures call `cities`, and `gsm8k`, which is school word problems. smollm2-1.7b also answered `xquad`, which is questions on passages from Wikipedia.
 #
 # We set the rules before looking, or we would find ourselves choosing the ones that give a good story.
 #
@@ -206,12 +210,13 @@ def count(model, fitted_on, judged_on, metric):
     return tally(test[model, judged_on].table, trial[bases], trial[with_xi], metric)
 
 
-# %% tags=["drawing"] alt="Stacked bars count the ξ-calibrators that are clearly better, unclear or clearly worse than their bases. In domain, the Brier score favours ξ on the towns and is split on gsm8k, and the ECE is unclear throughout. Out of domain there are many of both."
-SIZE, DOMAINS = {SMALL: "1.7B", LARGE: "3B"}, ["gsm8k", "xquad", "cities"]
+# %% tags=["drawing"] alt="Stacked bars count the ξ-calibrators that are clearly better, unclear or clearly worse than their bases. In domain, the Brier score favours ξ on the towns and is mostly unclear on gsm8k, and the ECE is unclear nearly throughout. Out of domain there are many of both."
+SIZE = {SMALL: "1.7B", LARGE: "3B"}
 runs = {f"{SIZE[m]}, in {d}": (m, d, d) for m, d in TESTS}
-runs |= {f"1.7B, {a} → {b}": (SMALL, a, b) for a in DOMAINS for b in DOMAINS if a != b}
+for m, a in TESTS:
+    runs |= {f"{SIZE[m]}, {a} → {b}": (m, a, b) for same, b in TESTS if same == m and b != a}
 shades = {"better": "#56B4E9", "unclear": "0.88", "worse": COLORS["wrong"]}
-fig, axes = plt.subplots(1, 2, figsize=(10, 5.2), sharey=True)
+fig, axes = plt.subplots(1, 2, figsize=(10, 5.6), sharey=True)
 counts = {}
 for ax, metric in zip(axes, ["Brier", "ECE"], strict=True):
     counts[metric] = pd.DataFrame({name: count(*run, metric) for name, run in runs.items()}).T
@@ -220,8 +225,8 @@ for ax, metric in zip(axes, ["Brier", "ECE"], strict=True):
         ax.bar_label(
             bars, [f"{n:.0f}" if n > 1 else "" for n in bars.datavalues], label_type="center"
         )
-    ax.axhline(3.5, color=COLORS["raw"], linewidth=1)
-    ax.set(title=f"By the {metric}".replace("Brier", "Brier score"), ylim=(9.6, -0.6))
+    ax.axhline(len(TESTS) - 0.5, color=COLORS["raw"], linewidth=1)
+    ax.set(title=f"By the {metric}".replace("Brier", "Brier score"), ylim=(len(runs) - 0.4, -0.6))
     ax.set_xlabel("Different ξ-calibrators")
 fig.legend(
     ax.containers,
@@ -233,19 +238,25 @@ fig.suptitle("Against its own base, ξ wins in some tests and loses in others")
 plt.show()
 
 # %% tags=["claims"]
-home, away = counts["Brier"][:4], counts["Brier"][4:]
-assert (home.better[2:] > 4).all() and not home.worse[2:].any() and home.unclear.iloc[1] == 24
-assert home.better.iloc[0] > 2 and home.worse.iloc[0] > 2
-assert not counts["ECE"].better[:4].any() and not counts["ECE"].worse[:4].any()
-assert 0.75 < away.worse.sum() / away.better.sum() < 1
+home, away = counts["Brier"][:5], counts["Brier"][5:]
+on_towns = home.filter(like="cities", axis=0)
+assert (on_towns.better > 4).all() and not on_towns.worse.any() and home.unclear.iloc[1] == 24
+assert home.better.iloc[0] == home.worse.iloc[0] > 2
+assert list(home.loc["3B, in gsm8k"]) == [2, 30, 0]
+assert not counts["ECE"].better[:5].any()
+for size in SIZE.values():
+    carried = away.filter(like=size, axis=0).sum()
+    assert 0.75 < carried.worse / carried.better < 1.3
 assert away.worse["1.7B, cities → gsm8k"] == 8 and away.better["1.7B, cities → xquad"] == 8
 abroad, y = load_trial("cities", "xquad"), test[SMALL, "xquad"].table.correct
 assert all(brier(y, abroad[name]) > brier(y, abroad.raw) for name in pairs_in(abroad)[0])
 
 # %% [markdown]
-# Read above the line first, which is in domain. By the Brier score, ξ helps on the towns, for both models. On gsm8k it hurts about as often as it helps, and on xquad, where some scores select no token and so leave fewer to count, we see nothing. By Koh's own measure, the ECE, nothing in domain is clear. That is no proof of no effect: the ECE is the noisier score, and a few hundred responses cannot settle it.
+# Read above the line first, which is in domain. By the Brier score, ξ helps on the towns, for both models. On gsm8k most are unclear. With the smaller model it hurts there as often as it helps, and with the larger it helps just two. On xquad we see nothing. (Some scores select no token, or the same ones, which leaves fewer than forty to count.)
 #
-# Below the line, each fit is carried to another domain. Look at the last two rows. The same eight fits, made on the towns, are all clearly worse than their bases on gsm8k, and all clearly better on xquad, where none is as good as no repair at all. Either row alone would make a convincing paper.
+# By Koh's own measure, the ECE, nothing in domain is clearly better. That is no proof of no effect: the ECE is the noisier score, and a few hundred responses cannot settle it.
+#
+# Below the line, each fit is carried to another domain. Find the two rows that begin "1.7B, cities". The same eight fits, made on the towns, are all clearly worse than their bases on gsm8k, and all clearly better on xquad, where none is as good as no repair at all. Either row alone would make a convincing paper.
 #
 # ## Is it worth using?
 #
@@ -265,12 +276,12 @@ pd.DataFrame(scores).loc[SHOWN].round(3)
 # %% tags=["claims"]
 table = pd.DataFrame(scores)
 lead = table.loc["best of the 52"] - table.loc["response Platt"]
-assert (lead > 0).all() and ((lead < 0.001) == [0, 1, 0, 0]).all()
-assert ((table.loc["sequence probability"] < table.loc["best of the 52"]) == [0, 0, 1, 1]).all()
-assert (table.loc["sequence probability"][:2] > table.loc["constant"][:2]).all()
+assert (lead > -0.001).all() and ((lead < 0.001) == [0, 1, 0, 1, 0]).all()
+assert ((table.loc["sequence probability"] < table.loc["best of the 52"]) == [0, 0, 1, 0, 1]).all()
+assert (table.loc["sequence probability"] > table.loc["constant"]).drop("cities", level=1).all()
 
 # %% [markdown] tags=["reveal"]
-# On the towns it beats all 52, for both models, since multiplying by a routine 1 dilutes nothing. On long responses it shrinks toward 0, and is useless. And plain response Platt is ahead of the best of the 52 in three tests, and level on xquad, even with the winner's curse on their side.
+# On the towns it beats all 52, for both models, since multiplying by a routine 1 dilutes nothing. On long responses it shrinks toward 0, and is useless. And plain response Platt is ahead of the best of the 52 in three tests, and level in the other two, even with the winner's curse on their side.
 
 # %% [markdown]
 # One chance is left. Lesson 08's problem mended timid confidences with a second step, Platt scaling. So give every ξ-calibrator that step. To be fair to its base, we must give it to the base too.
@@ -290,7 +301,7 @@ assert not stretched.better[1:].any() and 0 < stretched.better.iloc[0] < 6
 assert stretched.worse.iloc[0] > 0
 
 # %% [markdown]
-# On the towns, ξ has no clear gain left over its base. On gsm8k a few of the forty still move each way. And do they now beat response Platt?
+# In four tests of the five, ξ has no clear gain left over its base. In the other, a few of the forty still move each way. And do they now beat response Platt?
 
 # %%
 against_platt = {}
@@ -302,10 +313,11 @@ pd.DataFrame(against_platt)
 
 # %% tags=["claims"]
 at_last = pd.DataFrame(against_platt).T
-assert not at_last.better.any() and at_last.unclear.all() and at_last.worse.any()
+assert at_last.better.sum() == at_last.better[LARGE, "gsm8k"] == 1 and at_last.worse.sum() > 5
+assert at_last.unclear.sum() > 0.9 * at_last.sum(axis=None).sum()
 
 # %% [markdown]
-# Not one does. The best have caught up with it, and others are still clearly behind.
+# Most have now caught up with it, and some are still clearly behind. Just one is clearly ahead, in just one test. Our intervals are joint within a test, and we have run five, so we would want to see that again before believing it.
 #
 # ## Problem: referee a paper
 #
@@ -360,16 +372,16 @@ my_methods = joint_intervals(paper.correct, paper.baseline, methods).query("chan
 # %% [markdown]
 # ## Summary: a verdict on each claim
 #
-# SmolLM3 was tried on the towns alone, which are the best case for ξ. The evidence for the starred claims is in "Going further".
+# The evidence for the starred claims is in "Going further".
 #
 # | Koh's claim | smollm2-1.7b | smollm3-3b |
 # |---|---|---|
 # | A model sounds sure, right or wrong | not asked | **holds** |
 # | Its tokens score sure, right or wrong\* | **holds** | **holds** |
-# | ξ improves a calibrator in domain | by Brier, **on the towns**, and mixed on gsm8k; by ECE, not shown | by Brier, **a little**; by ECE, not shown |
-# | And out of domain | **harms nearly as often as it helps** | not tried |
+# | ξ improves a calibrator in domain | by Brier, **on the towns**, and mixed on gsm8k; by ECE, not shown | by Brier, **on the towns**, and seldom on gsm8k; by ECE, not shown |
+# | And out of domain | **harms about as often as it helps** | the same |
 # | High-ξ tokens drive confidence\* | yes, but mostly because they are many | the same |
-# | ξ lowers wrong responses, and raises right ones\* | it only raises, on the towns | it only raises |
+# | ξ lowers wrong responses, and raises right ones\* | it only raises | the same |
 # | More data helps\* | **holds** for a large calibrator | the same |
 # | Free text is hard to grade\* | **holds** | not tried |
 #
@@ -440,8 +452,9 @@ pd.DataFrame(moves).round(3)
 
 # %% tags=["claims"]
 moved = pd.DataFrame(moves).T
-assert moved["if wrong"].min() > -0.002 and (moved["if right"][2:] > 0.01).all()
-assert moved["if right"].max() < 0.025 and moved["if right"][:2].max() < 0.005
+assert moved["if wrong"].min() > -0.002
+assert moved["if right"].xs("cities", level=1).between(0.01, 0.025).all()
+assert moved["if right"].drop("cities", level=1).max() < 0.005
 
 # %% [markdown]
 # Half of the claim holds, on the towns: for both models, right responses go up by a percentage point or two. But in no test do the wrong ones come down.
@@ -461,7 +474,7 @@ pd.DataFrame(eces).round(3)
 
 # %% tags=["claims"]
 by_ece = pd.DataFrame(eces)
-assert (by_ece.loc["constant"] < by_ece.loc["FrequencyTS_mr"])[[True, False, True, True]].all()
+assert (by_ece.loc["constant"] < by_ece.loc["FrequencyTS_mr"]).drop("xquad", level=1).all()
 
 # %% [markdown]
 # On gsm8k and the towns, the constant has a lower ECE than FrequencyTS, while saying nothing about any response. That is why we did not let the ECE decide.
@@ -484,7 +497,7 @@ def test_brier(model, n_labels, n_inputs):
     return brier(new.table.correct, fitted.predict(new))
 
 
-# %% tags=["drawing"] alt="Test Brier score against the number of labels, for both models. With one input the line is flat. With 16 inputs it starts far worse at 25 labels, and ends well below."
+# %% tags=["drawing"] alt="Test Brier score against the number of labels, for both models. With one input the line is flat. With 16 inputs it starts far worse at 25 labels, and ends well below for the smaller model, and level for the larger."
 from calib_helpers.plots import plot_curves
 
 N_LABELS, learning = [25, 50, 100, 300], {}
@@ -497,17 +510,19 @@ for ax, model in zip(axes, (SMALL, LARGE), strict=True):
     ax.set(ylim=(0.12, 0.29), xticks=N_LABELS)
     plot_curves(N_LABELS, learning[model], xlabel="Labels", ylabel="", title=model, ax=ax)
 axes[0].set_ylabel("Brier score on test towns")
-fig.suptitle("Sixteen inputs are too many for 25 labels, and pay off with 300")
+fig.suptitle("Sixteen inputs are too many for 25 labels, but not for 300")
 plt.show()
 
 # %% tags=["claims"]
 for model, curves in learning.items():
     assert curves["16 inputs"][0] > curves["1 input"][0] + 0.04
-    assert curves["16 inputs"][-1] < curves["1 input"][-1] - 0.02
-    assert curves["16 inputs"][-1] > table[model, "cities"]["response Platt"]
+    assert curves["16 inputs"][-1] < curves["16 inputs"][0] - 0.05
+    assert min(min(curve) for curve in curves.values()) > table[model, "cities"]["response Platt"]
+ends = {m: curves["1 input"][-1] - curves["16 inputs"][-1] for m, curves in learning.items()}
+assert ends[SMALL] > 0.02 and abs(ends[LARGE]) < 0.01
 
 # %% [markdown]
-# Each point is a single fit, so read only the large gaps. Those bear out both suggestions, for both models, though more data helps only a calibrator that can use it. With 25 labels the larger calibrator is too large, and learns its training responses by heart. With 300 the smaller is too small. Yet even the best point on each chart is behind response Platt.
+# Each point is a single fit, so read only the large gaps. With 25 labels the larger calibrator is too large, and learns its training responses by heart. More data cures that, for both models, and does nothing for the calibrator with one input. With 300 labels, one input is too few for smollm2-1.7b, while for SmolLM3 the two sizes end level. Even the best point on each chart is behind response Platt.
 #
 # ### How much does the grader matter?
 #

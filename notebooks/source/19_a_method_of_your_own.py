@@ -31,7 +31,7 @@ first_try = errors(sums, new_sums).mean()
 first_try.to_frame("Brier score").round(3)
 
 # %% [markdown]
-# None of Koh's 52 beat response Platt in lesson 09, and ours leaves it far behind. The test responses were held out, and the gain is much too large for luck. Even so, most of it is not what it seems.
+# None of Koh's 52 did clearly better than response Platt in lesson 09, and ours leaves it far behind. The test responses were held out, and the gain is much too large for luck. Even so, most of it is not what it seems.
 #
 # **You will learn to**
 #
@@ -279,12 +279,17 @@ familiar, clean = against_rivals("smollm2-1.7b", "cities"), against_rivals("smol
 # %% [markdown]
 # On the smaller model's test towns, response ξ clearly beats response Platt. **Guess first: will it do so on SmolLM3's?**
 
+
 # %% tags=["drawing"] alt="Intervals for response ξ's Brier score minus each rival's. On the model that it was tuned for, it clearly beats response Platt. On the new model, it beats only the constant, and the other three intervals hold 0."
-fig, axes = plt.subplots(1, 2, figsize=(10, 3.4), sharex=True, sharey=True)
-plot_intervals(familiar, xlabel="", title="The model that it was tuned for", ax=axes[0])
-plot_intervals(clean, xlabel="", title="A model that it had never met", ax=axes[1])
-fig.supxlabel("Our Brier score minus the rival's. Left of 0, we win. A hollow dot could be luck.")
-plt.show()
+def draw_both(old, new):
+    fig, axes = plt.subplots(1, 2, figsize=(10, 3.4), sharex=True, sharey=True)
+    plot_intervals(old, xlabel="", title="The model that it was tuned for", ax=axes[0])
+    plot_intervals(new, xlabel="", title="A model that it had never met", ax=axes[1])
+    fig.supxlabel("Our Brier score minus theirs. Left of 0, we win. A hollow dot could be luck.")
+    plt.show()
+
+
+draw_both(familiar, clean)
 
 # %% tags=["claims"]
 assert familiar.high["response Platt"] < 0 and (familiar.high[2:] > 0).all()
@@ -293,9 +298,27 @@ versus_platt = clean.loc["response Platt"]
 assert abs(versus_platt.change) < 0.002 and versus_platt.low < -0.005
 
 # %% [markdown] tags=["reveal"]
-# No. Against response Platt the change is {=versus_platt.change:+.3f}, with an interval from {=versus_platt.low:+.3f} to {=versus_platt.high:+.3f}. It is level with the sequence probability too, which is fitted to nothing. **Response ξ did not pass its first clean test.**
+# No. Against response Platt the change is {=versus_platt.change:+.3f}, with an interval from {=versus_platt.low:+.3f} to {=versus_platt.high:+.3f}. It is level with the sequence probability too, which is fitted to nothing. (It would have missed our bar on the first model as well, where it ties with both sequence rivals.)
+
+# %% [markdown]
+# The towns are half of the test. The other half is gsm8k, whose long responses give a clever summary more to work on. The sequence probability is useless there, so we leave it out of the picture.
+
+# %%
+long_familiar = against_rivals("smollm2-1.7b", "gsm8k").drop("sequence probability")
+long_clean = against_rivals("smollm3-3b", "gsm8k").drop("sequence probability")
+
+# %% tags=["drawing"] alt="The same intervals on gsm8k. On the model that it was tuned for, response ξ clearly beats all three rivals. On the new model it is ahead of all three by less, and every interval holds 0."
+draw_both(long_familiar, long_clean)
+
+# %% tags=["claims"]
+assert (long_familiar.high < 0).all() and (long_clean.change < 0).all()
+assert (long_clean.high > 0).all() and (long_clean.change > long_familiar.change / 2).all()
+n_wrong = sum(load_generated("gsm8k", "test", model="smollm3-3b").table.correct == 0)
+
+# %% [markdown]
+# On the first model it clears the bar. On the new one it is still ahead of every rival, but by less than half as much, and each of these leads could be luck. SmolLM3 gets only {=n_wrong:} of the 300 problems wrong, which is little to judge by.
 #
-# (It would have missed that bar on the first model too, where it ties with both sequence rivals.) It did not lose, either, and 300 towns could hide a small gain. But we can now think of a dozen ways to improve it, and if we tried them on these towns, this would no longer be a clean test. The honest report is the one that we promised to make.
+# So **response ξ did not pass its first clean test**, in either domain. It did not lose, either, and 300 responses could hide a small gain. We can now think of a dozen ways to improve it, but if we tried them on these responses, this would no longer be a clean test. The honest report is the one that we promised to make.
 
 # %% [markdown]
 # ## Problem: next month's customers
@@ -364,7 +387,7 @@ my_p = alone.predict(new.mean_logit)
 # - A held-out test can still leak. Hold out whatever will be new: templates, customers, models.
 # - To combine several summaries of a response, use logistic regression, and put a brake on inputs that could memorise.
 # - Tune by cross-validation. Then freeze the method, and write down what would count as a pass.
-# - On the towns, ours beat response Platt with the model that it was built for, and only tied with the next. Start with response Platt.
+# - Ours clearly beat response Platt with the model that it was built for, and not with the next. Start with response Platt.
 #
 # ## Which is true?
 #
@@ -394,26 +417,9 @@ my_p = alone.predict(new.mean_logit)
 #
 # ## Going further
 #
-# ### On longer responses
-#
-# A town's response has one token that matters, which leaves little for a clever summary to add. Here is response ξ against response Platt in all three of the smaller model's domains. Remember that it was tuned on their training responses.
-
-# %%
-DOMAINS, elsewhere = ["gsm8k", "xquad", "cities"], {}
-for domain in DOMAINS:
-    elsewhere[domain] = against_rivals("smollm2-1.7b", domain).loc["response Platt"]
-pd.DataFrame(elsewhere).T.round(3)
-
-# %% tags=["claims"]
-assert elsewhere["gsm8k"].high < 0 and elsewhere["xquad"].low < 0 < elsewhere["xquad"].high
-assert elsewhere["gsm8k"].change < 2 * elsewhere["cities"].change
-
-# %% [markdown]
-# Its best result is on gsm8k, where responses are long. That is where a clean test would tell us most, and we have not run one.
-#
 # ### Which part is doing the work?
 #
-# Having doubted Koh's ξ, we must doubt ours. Take each part away, and see which is missed. No token has a score of 2, so that threshold removes the split.
+# Having doubted Koh's ξ, we must doubt ours. Take each part away, and see which is missed, in the smaller model's three domains. No token has a score of 2, so that threshold removes the split.
 
 # %%
 from calib_helpers.tokens import compare
@@ -425,7 +431,7 @@ versions = {
     "the first version": XiResponseScaling(tuned_for="templates"),
 }
 ablation = {}
-for domain in DOMAINS:
+for domain in ("gsm8k", "xquad", "cities"):
     old, new_rows = load_generated(domain, "train"), load_generated(domain, "test")
     result = compare(versions, old, {domain: new_rows}, progress=False)
     ablation[domain] = result.scores.set_index("method").Brier

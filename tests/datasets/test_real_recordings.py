@@ -35,6 +35,7 @@ def test_each_domain_is_split_by_scenario_and_is_on_the_card(domain):
 
 def test_no_question_or_answer_of_a_public_set_is_shipped():
     tables = [load_generated(d, s).table for d in ("gsm8k", "xquad") for s in ("train", "test")]
+    tables += [load_generated("gsm8k", s, model="smollm3-3b").table for s in ("train", "test")]
     tables += [load_asked_again("gsm8k", how) for how in ASKED_AGAIN["gsm8k"]]
     assert not {column for table in tables for column in table} & set(NOT_OURS)
 
@@ -59,10 +60,17 @@ def test_what_was_asked_again_covers_the_questions(domain, how):
 
 @pytest.mark.parametrize("domain", ANSWERED["smollm3-3b"])
 def test_the_second_model_answered_the_same_questions(domain):
-    for split in ("train", "test"):
-        table = load_generated(domain, split, model="smollm3-3b").table
+    parts = {s: load_generated(domain, s, model="smollm3-3b") for s in ("train", "test")}
+    both = pd.concat(part.table.assign(length=part.lengths) for part in parts.values())
+    n_cut = sum(both.finish_reason == "length")
+    assert (
+        f"| `{domain}` | {both.correct.mean():.2f} | {both.length.mean():.0f} | {n_cut} |" in CARD
+    )
+    for split, part in parts.items():
+        table = part.table
         assert table.id.tolist() == load_generated(domain, split).table.id[:300].tolist()
         assert table.attrs["revision"] in CARD and "SmolLM3" in table.attrs["model"]
+    assert both.stated_number.count() == both.stated_words.count() == 100
 
 
 @pytest.mark.parametrize(("model", "domain"), [(m, d) for m in TRIALS for d in ANSWERED[m]])
