@@ -248,15 +248,16 @@ for size in SIZE.values():
     carried = away.filter(like=size, axis=0).sum()
     assert 0.75 < carried.worse / carried.better < 1.3
 assert away.worse["1.7B, cities → gsm8k"] == 8 and away.better["1.7B, cities → xquad"] == 8
+assert away.better["3B, cities → gsm8k"] == 8 and away.index[-1] == "3B, cities → gsm8k"
 abroad, y = load_trial("cities", "xquad"), test[SMALL, "xquad"].table.correct
 assert all(brier(y, abroad[name]) > brier(y, abroad.raw) for name in pairs_in(abroad)[0])
 
 # %% [markdown]
-# Read above the line first, which is in domain. By the Brier score, ξ helps on the towns, for both models. On gsm8k most are unclear. With the smaller model it hurts there as often as it helps, and with the larger it helps just two. On xquad we see nothing. (Some scores select no token, or the same ones, which leaves fewer than forty to count.)
+# Read above the line first, which is in domain. By the Brier score, ξ helps on the towns, for both models. On gsm8k most are unclear. With the smaller model it hurts as many calibrators there as it helps, and with the larger it helps just two of the 32. On xquad we see nothing. (Some scores select no token, or the same ones, which leaves fewer than forty to count.)
 #
 # By Koh's own measure, the ECE, nothing in domain is clearly better. That is no proof of no effect: the ECE is the noisier score, and a few hundred responses cannot settle it.
 #
-# Below the line, each fit is carried to another domain. Find the two rows that begin "1.7B, cities". The same eight fits, made on the towns, are all clearly worse than their bases on gsm8k, and all clearly better on xquad, where none is as good as no repair at all. Either row alone would make a convincing paper.
+# Below the line, each fit is carried to another domain. Find the two rows that begin "1.7B, cities". The same eight fits, made on the towns, are all clearly worse than their bases on gsm8k. On xquad they all clearly beat their bases, and yet all lose to the raw confidences. And with SmolLM3, in the last row, ξ helps all eight on gsm8k. Any one of these rows would make a convincing paper.
 #
 # ## Is it worth using?
 #
@@ -313,11 +314,11 @@ pd.DataFrame(against_platt)
 
 # %% tags=["claims"]
 at_last = pd.DataFrame(against_platt).T
-assert at_last.better.sum() == at_last.better[LARGE, "gsm8k"] == 1 and at_last.worse.sum() > 5
+assert at_last.better.sum() == at_last.better[LARGE, "gsm8k"] == 1 and at_last.worse[SMALL, "cities"] > 4
 assert at_last.unclear.sum() > 0.9 * at_last.sum(axis=None).sum()
 
 # %% [markdown]
-# Most have now caught up with it, and some are still clearly behind. Just one is clearly ahead, in just one test. Our intervals are joint within a test, and we have run five, so we would want to see that again before believing it.
+# Most can no longer be told from it, except on the smaller model's towns, where most are still clearly behind. Just one is clearly ahead, in just one test. Our intervals are joint within a test, and we have run five, so we would want to see that again before believing it.
 #
 # ## Problem: referee a paper
 #
@@ -474,10 +475,10 @@ pd.DataFrame(eces).round(3)
 
 # %% tags=["claims"]
 by_ece = pd.DataFrame(eces)
-assert (by_ece.loc["constant"] < by_ece.loc["FrequencyTS_mr"]).drop("xquad", level=1).all()
+assert (by_ece.loc["constant"] < by_ece.loc["FrequencyTS_mr"]).all()
 
 # %% [markdown]
-# On gsm8k and the towns, the constant has a lower ECE than FrequencyTS, while saying nothing about any response. That is why we did not let the ECE decide.
+# In all five tests, the constant has a lower ECE than FrequencyTS, while saying nothing about any response. That is why we did not let the ECE decide.
 #
 # ### More data, and more knobs
 #

@@ -31,7 +31,7 @@ first_try = errors(sums, new_sums).mean()
 first_try.to_frame("Brier score").round(3)
 
 # %% [markdown]
-# None of Koh's 52 did clearly better than response Platt in lesson 09, and ours leaves it far behind. The test responses were held out, and the gain is much too large for luck. Even so, most of it is not what it seems.
+# As they stand, none of Koh's 52 got clear of response Platt in lesson 09, and ours leaves it far behind. The test responses were held out, and the gain is much too large for luck. Even so, most of it is not what it seems.
 #
 # **You will learn to**
 #
@@ -250,7 +250,7 @@ assert (np.diff(on_own) < 0).all() and best_weight in (0.3, 1) and on_others[-1]
 #
 # We tried some thirty variations, by cross-validation on the smaller model's training responses, and then stopped. But thirty tries bring their own winner's curse, and we had shaped the method around the same three domains that would judge it. It needed responses that it had never been near. SmolLM3's would do: the questions are the same, but the model is new.
 #
-# So before SmolLM3's responses were graded, we wrote down the method, its four rivals and what would count as a pass: clearly better than all four. This is called *preregistration*. Three rivals are from lesson 09, and **sequence Platt** is Platt scaling on the logarithm of the sequence probability.
+# So before SmolLM3's responses were graded, we wrote down the method, its four rivals and what would count as a pass: clearly better than all four. This is called *preregistration*. Only the recipe is frozen: its slopes are fitted afresh, on SmolLM3's training responses. Three rivals are from lesson 09, and **sequence Platt** is Platt scaling on the logarithm of the sequence probability.
 
 # %% tags=["claims"]
 by_hand = np.hstack([scaled, 0.3 * words])
@@ -298,7 +298,7 @@ versus_platt = clean.loc["response Platt"]
 assert abs(versus_platt.change) < 0.002 and versus_platt.low < -0.005
 
 # %% [markdown] tags=["reveal"]
-# No. Against response Platt the change is {=versus_platt.change:+.3f}, with an interval from {=versus_platt.low:+.3f} to {=versus_platt.high:+.3f}. It is level with the sequence probability too, which is fitted to nothing. (It would have missed our bar on the first model as well, where it ties with both sequence rivals.)
+# No. Against response Platt the change is {=versus_platt.change:+.3f}, with an interval from {=versus_platt.low:+.3f} to {=versus_platt.high:+.3f}. It is level with the sequence probability too, which is fitted to nothing. (On the towns it would have missed our bar with the first model as well, where it ties with both sequence rivals.)
 
 # %% [markdown]
 # The towns are half of the test. The other half is gsm8k, whose long responses give a clever summary more to work on. The sequence probability is useless there, so we leave it out of the picture.
@@ -316,7 +316,7 @@ assert (long_clean.high > 0).all() and (long_clean.change > long_familiar.change
 n_wrong = sum(load_generated("gsm8k", "test", model="smollm3-3b").table.correct == 0)
 
 # %% [markdown]
-# On the first model it clears the bar. On the new one it is still ahead of every rival, but by less than half as much, and each of these leads could be luck. SmolLM3 gets only {=n_wrong:} of the 300 problems wrong, which is little to judge by.
+# Here, on the first model, it clears the bar. On the new one it is still ahead of every rival, but by less than half as much, and each of these leads could be luck. SmolLM3 gets only {=n_wrong:} of the 300 problems wrong, which is little to judge by.
 #
 # So **response ξ did not pass its first clean test**, in either domain. It did not lose, either, and 300 responses could hide a small gain. We can now think of a dozen ways to improve it, but if we tried them on these responses, this would no longer be a clean test. The honest report is the one that we promised to make.
 
@@ -387,7 +387,7 @@ my_p = alone.predict(new.mean_logit)
 # - A held-out test can still leak. Hold out whatever will be new: templates, customers, models.
 # - To combine several summaries of a response, use logistic regression, and put a brake on inputs that could memorise.
 # - Tune by cross-validation. Then freeze the method, and write down what would count as a pass.
-# - Ours clearly beat response Platt with the model that it was built for, and not with the next. Start with response Platt.
+# - On the towns and gsm8k, ours clearly beat response Platt with the model that it was built for, and not with the next. Start with response Platt.
 #
 # ## Which is true?
 #
