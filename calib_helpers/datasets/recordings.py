@@ -16,6 +16,7 @@ OPTIONS = {
     "town first": "smollm3-3b_options.jsonl.gz",
     "town last": "smollm3-3b_options_town_last.jsonl.gz",
 }
+JUDGED = {"cities": ("smollm2-1.7b", "smollm3-3b"), "gsm8k": ("smollm2-1.7b",)}
 ASKED_AGAIN = {"cities": ("samples", "p_true", "untuned"), "gsm8k": ("samples", "p_true")}
 
 
@@ -103,13 +104,15 @@ def load_options(split: str, *, wording: str = "town first") -> pd.DataFrame:
     return table[table["split"] == split].reset_index(drop=True)
 
 
-def load_judged(model: str) -> pd.DataFrame:
-    """Return SmolLM3-3B's verdicts on a model's answers about towns, for lesson 18.
+def load_judged(model: str, *, domain: str = "cities") -> pd.DataFrame:
+    """Return SmolLM3-3B's verdicts on a model's answers, for lesson 18.
 
     Parameters
     ----------
     model : {"smollm2-1.7b", "smollm3-3b"}
         Whose answers were judged.
+    domain : {"cities", "gsm8k"}
+        Towns or, for the first model only, word problems.
 
     Returns
     -------
@@ -117,8 +120,9 @@ def load_judged(model: str) -> pd.DataFrame:
         As from :func:`load_recording`: ``p`` is the judge's P(yes, it is correct), and ``label``
         is the grader's mark. ``print(data_card("choices"))`` describes each column.
     """
-    choose("model", model, ("smollm2-1.7b", "smollm3-3b"))
-    return load_recording(DATA / f"smollm3-3b_judges_{model}_cities.jsonl.gz")
+    choose("domain", domain, JUDGED)
+    choose(f"With domain={domain!r}, model", model, JUDGED[domain])
+    return load_recording(DATA / f"smollm3-3b_judges_{model}_{domain}.jsonl.gz")
 
 
 def load_recording(path: str | PathLike[str]) -> pd.DataFrame:

@@ -314,7 +314,10 @@ pd.DataFrame(against_platt)
 
 # %% tags=["claims"]
 at_last = pd.DataFrame(against_platt).T
-assert at_last.better.sum() == at_last.better[LARGE, "gsm8k"] == 1 and at_last.worse[SMALL, "cities"] > 4
+assert (
+    at_last.better.sum() == at_last.better[LARGE, "gsm8k"] == 1
+    and at_last.worse[SMALL, "cities"] > 4
+)
 assert at_last.unclear.sum() > 0.9 * at_last.sum(axis=None).sum()
 
 # %% [markdown]

@@ -527,6 +527,28 @@ assert max(widths["z"], widths["p"]) < widths["verdict"] < plain.width.mean()
 # %% [markdown]
 # The very verdicts that did harm in the Rogan–Gladen correction save labels when they are used this way. Finer scores save a few more. Choose the score before you look at your labels. You may also use one that has been calibrated, so long as the fit was made on *other* labels. A fit looks too good on its own rows, and the interval would shrink by more than it has earned.
 #
+# ### The same judge, out of its depth
+#
+# We also showed SmolLM3 the smaller model's final answers to 400 school word problems, from GSM8K. It sees no working, and must reply at once, so it has no room to do the sum.
+
+# %%
+problems = load_judged("smollm2-1.7b", domain="gsm8k")
+is_passed = problems.p > 0.5
+on_problems, problems_plain = teams(pass_rate, problems), teams(labels_alone, problems)
+worth_here = 100 * (problems_plain.width.mean() / on_problems.width.mean()) ** 2
+print(f"the judge passes {is_passed.mean():.0%}, and {problems.label.mean():.0%} are right")
+print(f"it passes {is_passed[problems.label == 1].mean():.0%} of right answers")
+print(f"it passes {is_passed[problems.label == 0].mean():.0%} of wrong answers")
+print(f"coverage {on_problems.caught.mean():.0%}, and 100 labels are worth {worth_here:.0f}")
+
+# %% tags=["claims"]
+assert is_passed.mean() < problems.label.mean() - 0.05
+assert 0 < is_passed.groupby(problems.label).mean().diff()[1] < verdict_gap / 2
+assert on_problems.caught.mean() > 0.93 and 90 < worth_here < 100
+
+# %% [markdown]
+# The judge that was lenient on towns is harsh here, and can hardly tell right from wrong. So even the direction of a judge's error depends on the task. `pass_rate` stays honest, but this judge saves nothing, and the safeguard costs a few labels.
+#
 # ## Read next
 #
 # - Zheng and others (2023), ["Judging LLM-as-a-Judge with MT-Bench and Chatbot Arena"](https://arxiv.org/abs/2306.05685). How often a large judge agrees with people, and how it favours a position, a longer answer or its own.
@@ -537,6 +559,6 @@ assert max(widths["z"], widths["p"]) < widths["verdict"] < plain.width.mean()
 # - Rogan and Gladen (1978), "Estimating Prevalence from the Results of a Screening Test".
 # - Angelopoulos and others (2023), "Prediction-Powered Inference", and ["PPI++"](https://arxiv.org/abs/2311.01453) for the weight.
 # - We [computed the large judges' figures](../docs/benchmarks.md#other-peoples-files) from the data of [LLM-Rubric](https://github.com/microsoft/LLM-Rubric) (Hashemi and others, 2024), whose ratings are by that study's 13 human judges, and of [LLMBar](https://github.com/princeton-nlp/LLMBar) (Zeng and others, 2024).
-# - The towns are from GeoNames. The [data card](../calib_helpers/datasets/data/choices.md) has the judge's prompt.
+# - The towns are from GeoNames, and GSM8K is by Cobbe and others (2021). The [data card](../calib_helpers/datasets/data/choices.md) has the judge's prompt.
 #
 # Back to [the map](00_start_here.ipynb).

@@ -35,6 +35,16 @@ def test_the_verdicts_are_on_the_answers_that_ship(model, n_rows):
     assert judged.label.tolist() == answers.correct.tolist()
 
 
+def test_the_verdicts_on_problems_ship_without_the_problems():
+    judged = load_judged("smollm2-1.7b", domain="gsm8k")
+    answers = load_generated("gsm8k", "test").table
+    assert judged.id.tolist() == answers.id.tolist() and judged.mass.median() > 0.8
+    assert judged.label.tolist() == answers.correct.tolist()
+    assert not {"context", "question", "answer"} & set(judged)
+    with pytest.raises(ValueError, match="With domain='gsm8k', model"):
+        load_judged("smollm3-3b", domain="gsm8k")
+
+
 def test_the_card_has_every_column_and_the_model():
     for table in (load_options("dev"), load_judged("smollm2-1.7b"), load_judged("smollm3-3b")):
         assert [column for column in table if f"`{column}`" not in CARD] == []

@@ -23,7 +23,7 @@ JUDGING = (
     "Is the proposed answer correct? Answer Yes or No.\n\n{question}\nProposed answer: {proposed}"
 )
 CHOOSING = ["--options", ",".join(LETTERS), "--prompt", "{context}\n\n{question}"]
-PARTS = ("written", "options", "town-last", "judge", "own-judge")
+PARTS = ("written", "options", "town-last", "judge", "own-judge", "judge-problems")
 WRITTEN = "smollm3-3b_generated.npz"
 
 
@@ -61,6 +61,18 @@ def judged(answers: list[dict], author: str, folder: Path) -> Path:
     return recorded(folder, name, asked, [*MODEL, "--prompt", JUDGING])
 
 
+def judged_problems(problems: list[dict], folder: Path) -> Path:
+    """Record the verdicts on SmolLM2-1.7B's final answers to its GSM8K test problems."""
+    questions = {row["id"]: row["question"] for row in problems}
+    asked = [
+        {key: row[key] for key in ("id", "kind", "split")}
+        | {"question": questions[row["id"]], "proposed": row["final"], "label": row["correct"]}
+        for row in load_generated("gsm8k", "test").table.to_dict("records")
+    ]
+    name = "smollm3-3b_judges_smollm2-1.7b_gsm8k.jsonl.gz"
+    return recorded(folder, name, asked, [*MODEL, "--prompt", JUDGING])
+
+
 def shipped_answers(model: str, splits: tuple[str, str]) -> list[dict]:
     """Return a model's graded answers on the towns."""
     tables = [load_generated("cities", split, model=model).table for split in splits]
@@ -70,8 +82,8 @@ def shipped_answers(model: str, splits: tuple[str, str]) -> list[dict]:
 def record_and_ship(part: str, gsm8k_file: Path, folder: Path) -> None:
     """Record one part in ``folder``, unless it is there, and put it into the package."""
     towns = deal("cities", cities(Random(SEED)))
+    problems = deal("gsm8k", gsm8k(gsm8k_file, Random(SEED)))
     if part == "written":
-        problems = deal("gsm8k", gsm8k(gsm8k_file, Random(SEED)))
         header, rows, arrays = read_generated(written([towns, problems], folder))
         kept = [shippable(row, "response") for row in rows]
         write_generated(DATA / WRITTEN, header, kept, arrays)
@@ -82,10 +94,14 @@ def record_and_ship(part: str, gsm8k_file: Path, folder: Path) -> None:
         path = chosen(towns, "town last", N_ROWS // 2, folder)
     elif part == "judge":
         path = judged(shipped_answers("smollm2-1.7b", ("train", "test")), "smollm2-1.7b", folder)
+    elif part == "judge-problems":
+        path = judged_problems(problems, folder)
     else:
         own = shipped_answers("smollm3-3b", ("test", "train"))[:N_OWN_JUDGED]
         path = judged(own, "smollm3-3b", folder)
     header, rows = read_recording(path)
+    if part == "judge-problems":
+        rows = [shippable(row, None) for row in rows]
     write_recording(DATA / path.name, header["format"], header, rows)
 
 
