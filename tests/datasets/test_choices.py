@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from calib_helpers.datasets import data_card, load_generated, load_judged, load_options
+from tools.real_questions.recordings import NOT_OURS
 
 CARD = data_card("choices")
 COUNTRIES = ["country_A", "country_B", "country_C", "country_D"]
@@ -40,7 +41,7 @@ def test_the_verdicts_on_problems_ship_without_the_problems():
     answers = load_generated("gsm8k", "test").table
     assert judged.id.tolist() == answers.id.tolist() and judged.mass.median() > 0.8
     assert judged.label.tolist() == answers.correct.tolist()
-    assert not {"context", "question", "answer"} & set(judged)
+    assert not set(NOT_OURS) & set(judged)
     with pytest.raises(ValueError, match="With domain='gsm8k', model"):
         load_judged("smollm3-3b", domain="gsm8k")
 
