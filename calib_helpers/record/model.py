@@ -16,9 +16,8 @@ from tqdm import tqdm
 from calib_helpers._formats.files import Json
 from calib_helpers._formats.generated import Arrays
 from calib_helpers._validation import Floats, Integers
-from calib_helpers.record.attention import share_prefixes
-from calib_helpers.record.decoding import one_by_one, together
-from calib_helpers.record.pieces import Job, Tokens
+from calib_helpers.record.decoding import Tokens, one_by_one, share_prefixes, together
+from calib_helpers.record.run import Job
 from calib_helpers.record.settings import Settings
 
 # From logits, the tokens chosen and hidden states, one row each, to what is kept of each row.
@@ -77,8 +76,9 @@ class LanguageModel:
         if self.model.dtype != torch.float32:
             self.model.set_output_embeddings(_Float32Head(self.model.get_output_embeddings()))
         self._shape = share_prefixes(self.model) if device == "cpu" else None
-        if self._shape:
-            use_onednn(self.model)
+        if self._shape and torch.backends.mkldnn.is_available():
+            for path in [n for n, x in self.model.named_modules() if type(x) is torch.nn.Linear]:
+                self.model.set_submodule(path, _OneDnnLinear(self.model.get_submodule(path)))
 
     @torch.inference_mode()  # type: ignore[untyped-decorator]
     def reply(
@@ -96,17 +96,15 @@ class LanguageModel:
         replies = {job: Reply() for job in chats}
         finished, hidden = list[Job](), list[torch.Tensor]()
 
-        def choose(rows: list[list[Job]], logits: torch.Tensor) -> dict[Job, int]:
-            jobs = [job for row in rows for job in row]
-            owners = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
-            scores = logits.cpu().numpy()[owners]
+        def choose(jobs: list[Job], logits: torch.Tensor) -> dict[Job, int]:
+            scores = logits.cpu().numpy()
             tokens = scores.argmax(1)
             if seed is not None:
                 # Each draw has a seed of its own, so it does not depend on the batch.
                 seeds = [[seed, *job, len(replies[job].tokens)] for job in jobs]
                 tokens = np.array(list(map(_draw, scores, seeds)))
-            states = hidden.pop()[0, -len(rows) :].float().cpu().numpy()
-            measured = measure(scores, tokens, states[owners])
+            states = hidden.pop()[0, -len(jobs) :].float().cpu().numpy()
+            measured = measure(scores, tokens, states)
             chosen = {}
             for row, (job, token) in enumerate(zip(jobs, tokens.tolist(), strict=True)):
                 reply = replies[job]
@@ -224,20 +222,12 @@ class _Float32Head(torch.nn.Linear):  # type: ignore[misc]
         return super().forward(x.float())
 
 
-class _PackedLinear(torch.nn.Module):  # type: ignore[misc]
-    """A linear layer in oneDNN's own layout, as torch.compile would make it. Still float32."""
+class _OneDnnLinear(torch.nn.Module):  # type: ignore[misc]
+    """A linear layer that oneDNN multiplies: twice as fast on a few rows, and still float32."""
 
     def __init__(self, layer: torch.nn.Linear) -> None:
         super().__init__()
-        self.packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach())
-        self.bias = layer.bias
+        self.weight, self.bias = layer.weight.detach().to_mkldnn(), layer.bias
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
-        return torch.ops.mkldnn._linear_pointwise(x, self.packed, self.bias, "none", [], "")
-
-
-def use_onednn(model: torch.nn.Module) -> None:
-    """Hand the matrix products to oneDNN, where torch was built with it."""
-    if hasattr(torch.ops.mkldnn, "_linear_pointwise"):
-        for name in [n for n, layer in model.named_modules() if type(layer) is torch.nn.Linear]:
-            model.set_submodule(name, _PackedLinear(model.get_submodule(name)))
+        return torch.nn.functional.linear(x.to_mkldnn(), self.weight, self.bias).to_dense()

@@ -10,10 +10,10 @@ from pathlib import Path
 from tqdm import tqdm
 
 from calib_helpers._formats.files import Json
-from calib_helpers.record.pieces import Job
 from calib_helpers.record.questions import by_kind, default_prompt, make_prompts, read_questions
 from calib_helpers.record.settings import Settings
 
+Job = tuple[int, int]  # a question's position, and which of its samples or follow-ups this is
 Chats = dict[Job, list[str]]
 Rows = Iterator[tuple[Job, Json]]
 

@@ -12,8 +12,7 @@ from calib_helpers._options import printable
 from calib_helpers.readers.reading import Reading
 from calib_helpers.readers.servers.layouts import parse
 from calib_helpers.readers.servers.tokens import CUT_OFF, DRAFTED, check, weigh
-from calib_helpers.record.pieces import Job
-from calib_helpers.record.run import Chats, Rows, Run
+from calib_helpers.record.run import Chats, Job, Rows, Run
 from calib_helpers.record.settings import Settings
 
 ALTERNATIVES = (20, 10, 8, 5, 2)  # the limits that servers set

@@ -4,7 +4,6 @@ import gzip
 import json
 import sys
 from pathlib import Path
-from random import Random
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,7 +11,6 @@ import pytest
 
 from calib_helpers.cli import main
 from calib_helpers.datasets import load_recording
-from calib_helpers.record.pieces import leaves, with_ancestors
 from calib_helpers.record.questions import YES_NO_PROMPT, make_prompts, read_questions
 from calib_helpers.record.settings import Settings
 
@@ -180,26 +178,3 @@ def test_prompts():
 def test_options_that_cannot_work_are_refused_before_a_model_loads(options, message, capsys):
     assert main(["record", "questions.jsonl", "--model", "any", "--output", "a.npz", *options]) == 1
     assert message in capsys.readouterr().err
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_pieces_spell_out_every_prompt(seed):
-    random = Random(seed)
-    parts = [random.choices(range(3), k=random.randint(1, 12)) for _ in range(4)]
-    prompts = {
-        (n, 0): [token for part in random.choices(parts, k=random.randint(1, 3)) for token in part]
-        for n in range(30)
-    }
-    spelled = {
-        job: [token for piece in leaf.lineage for token in piece.tokens]
-        for leaf in leaves(prompts)
-        for job in leaf.jobs
-        if leaf.tokens
-    }
-    assert spelled == prompts
-
-
-def test_a_passage_is_held_once_wherever_its_questions_stand():
-    first, second = [1] * 100, [2] * 100
-    prompts = {(n, 0): [*passage, 10 + n] for n, passage in enumerate([first, second] * 3)}
-    assert sum(len(piece.tokens) for piece in with_ancestors(list(leaves(prompts)))) == 206

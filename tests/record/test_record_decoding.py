@@ -8,9 +8,8 @@ import pytest
 
 torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
 
-from calib_helpers.record import attention, decoding  # noqa: E402
+from calib_helpers.record import decoding  # noqa: E402
 from calib_helpers.record import model as loading  # noqa: E402
-from calib_helpers.record.attention import bytes_a_token  # noqa: E402
 from calib_helpers.record.model import LanguageModel  # noqa: E402
 from calib_helpers.record.settings import Settings  # noqa: E402
 
@@ -72,10 +71,13 @@ def replies(model, asked, cap=CAP, **options):
     return dict(model.reply(asked, cap, lambda logits, *_: {"logits": logits}, **options))
 
 
-def assert_same_as_generate(model, plain):
-    for job, reply in replies(model, chats()).items():
-        ids = torch.tensor([model.encode(chats()[job], job)])
-        options = {"max_new_tokens": CAP, "return_dict_in_generate": True, "output_logits": True}
+def assert_same_as_generate(model, plain, asked=None, cap=CAP):
+    asked = asked or chats()
+    written_for = replies(model, asked, cap)
+    assert written_for.keys() == asked.keys()
+    for job, reply in written_for.items():
+        ids = torch.tensor([model.encode(asked[job], job)])
+        options = {"max_new_tokens": cap, "return_dict_in_generate": True, "output_logits": True}
         expected = plain.generate(ids, attention_mask=torch.ones_like(ids), **options)
         written = expected.sequences[0, ids.shape[1] :].tolist()
         assert reply.tokens + [0] * (reply.finish_reason == "stop") == written
@@ -90,20 +92,35 @@ def test_replies_and_logits_are_those_of_generate(kind, tmp_path):
     assert_same_as_generate(model, plain)
 
 
-def test_the_memory_budget_holds_and_changes_no_reply(tmp_path, monkeypatch):
+@pytest.mark.parametrize(("n_slots", "is_read_again"), [(5000, False), (80, True)])
+def test_the_memory_budget_holds_and_changes_no_reply(
+    n_slots, is_read_again, tmp_path, monkeypatch
+):
     model, plain = tiny("llama", tmp_path)
-    model.settings = replace(model.settings, memory=400 * bytes_a_token(model._shape) / 1e9)
-    read, seen, held = decoding.read, set(), []
+    model.settings = replace(model.settings, memory=n_slots * 4 * np.prod(model._shape) / 1e9)
+    asked = {(n, 0): [f"w1 w2 w3 w4 {word}"] for n, word in enumerate(WORDS[2:])}
+    read, sizes, places = decoding._read, set(), []
 
-    def watched(network, counts):
-        result = read(network, counts)
-        seen.update(counts)
-        held.append(sum(piece.size for piece in seen if piece.cache is not None))
-        return result
+    def watched(network, store, texts):
+        sizes.add(store.nbytes)
+        places.extend((text.job, text.n_read) for text in texts)
+        return read(network, store, texts)
 
-    monkeypatch.setattr(decoding, "read", watched)
-    assert_same_as_generate(model, plain)
-    assert 320 < max(held) <= 400
+    monkeypatch.setattr(decoding, "_read", watched)
+    assert_same_as_generate(model, plain, asked, cap=30)
+    assert max(sizes) <= model.settings.memory * 1e9
+    assert (len(set(places)) < len(places)) == is_read_again
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_prompts_that_overlap_in_any_way_get_their_own_replies(seed, tmp_path, monkeypatch):
+    rng = np.random.default_rng(seed)
+    parts = [" ".join(rng.choice(WORDS[2:5], rng.integers(1, 12))) for _ in range(4)]
+    asked = {(n, 0): [" ".join(rng.choice(parts, rng.integers(1, 4)))] for n in range(12)}
+    model, plain = tiny("llama", tmp_path)
+    model.settings = replace(model.settings, memory=1e-9)  # room for two replies
+    monkeypatch.setattr(decoding, "STEP_TOKENS", int(rng.integers(3, 40)))
+    assert_same_as_generate(model, plain, asked)
 
 
 def test_a_passage_is_read_once(tmp_path):
@@ -136,7 +153,7 @@ def test_thinking_is_turned_off_where_the_template_allows(tmp_path):
 
 
 def test_a_model_that_fails_the_trial_is_read_in_the_plain_way(tmp_path, monkeypatch):
-    monkeypatch.setattr(attention, "PLAIN_FAMILIES", ("diffllama",))
+    monkeypatch.setattr(decoding, "PLAIN_FAMILIES", ("diffllama",))
     model, plain = tiny("diffllama", tmp_path)
     assert model._shape is None
     assert_same_as_generate(model, plain)
