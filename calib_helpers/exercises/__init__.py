@@ -1,24 +1,19 @@
 """Self-checks for the lessons' exercises."""
 
 import copy
-import importlib
-import pkgutil
 from typing import Any
 
 from IPython.display import display
 
+from calib_helpers.exercises import problems  # noqa: F401
 from calib_helpers.exercises.capstone import capstone_case
-from calib_helpers.exercises.marking import Exercise, Problem
+from calib_helpers.exercises.drills import DRILLS
+from calib_helpers.exercises.marking import PROBLEMS, Exercise, Problem
 from calib_helpers.exercises.names import protect_the_lesson
 
 __all__ = ["capstone_case", "check", "problem_data"]
 
-EXERCISES: dict[str, Exercise | Problem] = {
-    number: task
-    for module in pkgutil.iter_modules(__path__)
-    if module.name.startswith("lesson")
-    for number, task in importlib.import_module(f"{__name__}.{module.name}").EXERCISES.items()
-}
+EXERCISES: dict[str, Exercise | Problem] = {**DRILLS, **PROBLEMS}
 protect_the_lesson()
 
 
@@ -40,7 +35,7 @@ def check(exercise: str, answer: Any) -> None:
 
 def problem_data(problem: str) -> Any:
     """Return a fresh copy of the data that a lesson's problem gives you."""
-    task = EXERCISES.get(problem)
-    if not isinstance(task, Problem) or task.data is None:
+    task = PROBLEMS.get(problem)
+    if task is None or task.data is None:
         raise ValueError(f"{problem!r} is not the number of a problem that comes with data.")
     return copy.deepcopy(task.data())

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from calib_helpers import PlattScaling
 from calib_helpers._validation import Floats, caught_warnings
 from calib_helpers.exercises.answers import (
     LIKELY_SLIP,
@@ -23,7 +24,6 @@ from calib_helpers.exercises.answers import (
     probabilities,
     show,
 )
-from calib_helpers.scaling.yes_no import PlattScaling
 
 Case = tuple[Any, ...]
 N_DRAWS = 100
@@ -164,6 +164,9 @@ class Goal:
         return f"{self.name}: {self.value:.{digits}f} (the goal is {goal}). {advice}".strip()
 
 
+Judge = Callable[[Any], Sequence[Goal]]
+
+
 class Reply(str):
     """The feedback on a problem, with any tables that its goals show beneath the words."""
 
@@ -178,7 +181,7 @@ class Problem:
     given the learner's function, and calls it on rows of its own.
     """
 
-    judge: Callable[[Any], Sequence[Goal]]
+    judge: Judge
     data: Callable[[], Any] | None = None
     is_function: bool = False
 
@@ -192,6 +195,14 @@ class Problem:
         reply = Reply("\n".join([verdict, *map(str, goals)]))
         reply.tables = [goal.table.round(3) + 0 for goal in goals if goal.table is not None]
         return reply
+
+
+PROBLEMS: dict[str, Problem] = {}
+
+
+def problem(number: str, **parts: Any) -> Callable[[Judge], Judge]:
+    """Make the function below the judge of the :class:`Problem` with this number."""
+    return lambda judge: PROBLEMS.setdefault(number, Problem(judge, **parts)).judge
 
 
 def score_goal(
@@ -219,7 +230,7 @@ def score_goal(
 # Random arguments, for the drills that try a learner's function.
 
 
-def one_probability(rng: np.random.Generator) -> tuple[float]:
+def a_probability(rng: np.random.Generator) -> tuple[float]:
     """Return a plain number between 0 and 1, short enough to check by hand."""
     return (round(rng.uniform(0.001, 0.999), 3),)
 

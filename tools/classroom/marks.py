@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from calib_helpers.exercises import EXERCISES
 from calib_helpers.exercises.answers import NOT_ATTEMPTED, RIGHT, Unmarkable, decisions
-from calib_helpers.exercises.capstone import HandedIn, Solved, solved_case
-from calib_helpers.exercises.lesson16 import EXERCISES, cost_table
+from calib_helpers.exercises.capstone import HandedIn, Solved, cost_table, solved_case
 from tools.classroom.assignment import case_id, read_key
 from tools.classroom.mystery import mark_calibrator
 from tools.classroom.returned import Returned, returned_files

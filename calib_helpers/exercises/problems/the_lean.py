@@ -1,24 +1,57 @@
-"""Lesson 11: fixing the lean."""
+"""The problems of lessons 10 and 11, each with its data and then its judge."""
 
-from datetime import date, timedelta
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from calib_helpers import sigmoid
+from calib_helpers._validation import Floats, Integers
 from calib_helpers.datasets import simulate_yes_no
 from calib_helpers.exercises.answers import choices
-from calib_helpers.exercises.marking import Exercise, Goal, Problem
-from calib_helpers.odds import sigmoid
+from calib_helpers.exercises.marking import Goal, problem
+
+CONDITIONS = ("calibrated", "temperature", "offset", "no signal")
+N_UNSEEN = 8
+
+
+@cache
+def simulate_kind(condition: str, case: int) -> tuple[Integers, Floats]:
+    """Return 2,000 labels and P(yes). Temperatures and offsets overlap in lean and in ECE."""
+    rng = np.random.default_rng([CONDITIONS.index(condition), case])
+    centre, spread = (-1.8, 1.8, -1.4, 1.4)[case // 2 % 4], rng.uniform(1.2, 2.4)
+    true_z, sign = rng.normal(centre, spread, 2000), (1, -1)[case % 2]
+    reported = {
+        "calibrated": true_z,
+        "temperature": true_z / 3.0**sign,
+        "offset": true_z + sign * rng.uniform(0.8, 1.1),
+        "no signal": rng.normal(0.5 * sign, 1, 2000),
+    }
+    return (rng.random(2000) < sigmoid(true_z)).astype(int), sigmoid(reported[condition])
+
+
+def known_cases() -> pd.DataFrame:
+    kinds = {condition: simulate_kind(condition, N_UNSEEN) for condition in CONDITIONS}
+    tables = [pd.DataFrame({"condition": k, "p": p, "label": y}) for k, (y, p) in kinds.items()]
+    return pd.concat(tables, ignore_index=True)
+
+
+@problem("10.4", data=known_cases, is_function=True)
+def judge_triage(triage: Callable[..., Any]) -> list[Goal]:
+    goals = []
+    for condition in CONDITIONS:
+        cases = [simulate_kind(condition, case) for case in range(N_UNSEEN)]
+        said = [choices(triage(*case), 1, CONDITIONS).item() for case in cases]
+        others = " or ".join(sorted({repr(other) for other in said if other != condition}))
+        name, advice = f"Found {condition!r}, of {N_UNSEEN}", f"You called the rest {others}."
+        goals.append(Goal(name, said.count(condition), at_least=6, advice=advice, digits=0))
+    return goals
+
 
 LOGGED = ["kind", "p", "ordered", "arrived"]
 ACTIONS = ("yes", "no", "ask")
-
-
-def two_dates(rng: np.random.Generator) -> tuple[date, date]:
-    delivered = date(2024, 1, 1) + timedelta(int(rng.integers(730)))
-    return delivered, delivered + timedelta(int(rng.choice([0, 29, 30, 31, 370, *range(0, 70, 4)])))
 
 
 def simulate_deliveries(n_rows: int, seed: int) -> pd.DataFrame:
@@ -51,6 +84,10 @@ def refund_desk(n_each: int, seed: int) -> pd.DataFrame:
     return pd.concat(kinds).sample(frac=1, random_state=0, ignore_index=True)
 
 
+@problem(
+    "11.4",
+    data=lambda: (refund_desk(500, 1100)[[*LOGGED, "label"]], refund_desk(1000, 1110)[LOGGED]),
+)
 def judge_refund_desk(answer: Any) -> list[Goal]:
     new = refund_desk(1000, 1110)
     yours = choices(answer, len(new), ACTIONS)
@@ -64,32 +101,3 @@ def judge_refund_desk(answer: Any) -> list[Goal]:
         name, bar = f"Dollars a question on {kind!r}", round(least.mean() + 0.15, 2)
         goals.append(Goal(name, paid.mean(), at_most=bar, advice=advice, digits=2))
     return goals
-
-
-EXERCISES: dict[str, Exercise | Problem] = {
-    "11.1": Exercise(
-        right=lambda: [0.3, 0.5],
-        slips={
-            "Platt has an offset, so it can settle somewhere other than 0.5.": lambda: [0.5, 0.5],
-            "a temperature treats yes and no alike, so it cannot reach 0.3.": lambda: [0.3, 0.3],
-            "they are the other way round.": lambda: [0.5, 0.3],
-        },
-        hint="With no signal, the best fit is a constant. Which constants can each one reach?",
-    ),
-    "11.2": Exercise(
-        right=lambda delivered, today: (today - delivered).days <= 30,
-        slips={
-            "the 30th day counts too.": lambda delivered, today: (today - delivered).days < 30,
-            "the answer is always True. Subtract whole dates, with the earlier one second.": (
-                lambda delivered, today: True
-            ),
-        },
-        hint="(today - delivered).days is the number of days between them.",
-        cases=tuple((date(2025, 5, 20), date(2025, 6, day)) for day in (2, 18, 19, 20)),
-        draw=two_dates,
-    ),
-    "11.4": Problem(
-        data=lambda: (refund_desk(500, 1100)[[*LOGGED, "label"]], refund_desk(1000, 1110)[LOGGED]),
-        judge=judge_refund_desk,
-    ),
-}
