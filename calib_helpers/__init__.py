@@ -5,12 +5,7 @@ in ``calib_helpers.datasets``, ``.plots``, ``.display`` and ``.widgets``.
 """
 
 from calib_helpers._validation import CalibrationWarning
-from calib_helpers.decisions import (
-    abstention_band,
-    cost_threshold,
-    decision_cost,
-    shift_base_rate,
-)
+from calib_helpers.decisions import abstention_band, cost_threshold, decision_cost, shift_base_rate
 from calib_helpers.guarantee import precision_threshold
 from calib_helpers.metrics import accuracy, brier, ece, log_loss, reliability_curve, top_label
 from calib_helpers.odds import logit, p_yes, sigmoid

@@ -3,9 +3,9 @@
 import pandas as pd
 
 from calib_helpers.datasets import DOMAINS, load_generated
-from calib_helpers.datasets.generated import SWEEPS
+from calib_helpers.datasets.recordings import SWEEPS
 from calib_helpers.tokens import XiResponseScaling, calibrator_family, compare, joint_intervals
-from calib_helpers.tokens.losses import LOSSES
+from calib_helpers.tokens.parts import LOSSES
 
 OURS, FULL, DEFAULT_LOSS = "response ξ", 750, "cross_entropy"
 # Each is a training domain, a number of responses, which disjoint part of them, and a loss.

@@ -1,4 +1,4 @@
-"""The ``calib`` command."""
+"""The ``calib`` command. Each command is a module: its docstring, ``add_arguments`` and ``run``."""
 
 import argparse
 import io
@@ -19,8 +19,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="calib", description="Tools of the calibration course.")
     parser.add_argument("--version", action="version", version=f"calib {version('calib-helpers')}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (course, report, apply, check, record):
-        command.add_commands(commands)
+    for module in (course, report, apply, check, record):
+        name = module.__name__.rpartition(".")[2]
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
     arguments = parser.parse_args(argv)
     try:
         with warnings.catch_warnings(), as_flags():

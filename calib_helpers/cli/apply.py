@@ -1,4 +1,4 @@
-"""``calib apply``."""
+"""Apply a saved calibrator to new rows."""
 
 import argparse
 import codecs
@@ -26,17 +26,13 @@ NUMBER = re.compile(r"\s*[+-][\d.,]+(e[+-]?\d+)?\s*%?\s*", re.IGNORECASE)
 OUR_HEADER = rb'\W*row,(?:[^\n"]|"[^"]*")*,p,calibrated(,accepted)?(,"?calibrated_.*,best)?\r?\n'
 
 
-def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
-    """Add ``apply``."""
-    summary = "apply a saved calibrator to new rows"
-    apply = commands.add_parser("apply", help=summary, description=summary)
-    apply.add_argument("calibrator", type=Path, help="from calib report --save")
-    add_reading(apply, with_labels=False)
-    apply.add_argument("--output", required=True, type=Path, metavar="CSV")
-    apply.set_defaults(run=_apply)
+def add_arguments(command: argparse.ArgumentParser) -> None:
+    command.add_argument("calibrator", type=Path, help="from calib report --save")
+    add_reading(command, with_labels=False)
+    command.add_argument("--output", required=True, type=Path, metavar="CSV")
 
 
-def _apply(arguments: argparse.Namespace) -> None:
+def run(arguments: argparse.Namespace) -> None:
     if arguments.output.suffix.lower() != ".csv":
         raise ValueError("--output is written as CSV, so its name must end in .csv.")
     check_outputs([arguments.output], [arguments.calibrator, arguments.file, arguments.labels])

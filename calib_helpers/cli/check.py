@@ -1,4 +1,4 @@
-"""``calib check``."""
+"""Say whether a saved calibrator has gone stale."""
 
 import argparse
 import json
@@ -9,22 +9,17 @@ from calib_helpers.cli.reading import add_reading, read_file
 from calib_helpers.report import check_drift, load_calibrator
 
 STALE = 3
+STATUSES = f"Exit status: 0, no fault; {STALE}, a change; 1, an error, or too little to check."
 
 
-def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
-    """Add ``check``."""
-    summary = "say whether a saved calibrator has gone stale"
-    statuses = (
-        f"Exit status: 0, no fault found; {STALE}, a change; 1, an error, or too little to check."
-    )
-    check = commands.add_parser("check", help=summary, description=summary, epilog=statuses)
-    check.add_argument("calibrator", type=Path, help="from calib report --save")
-    add_reading(check, with_labels=True)
-    check.add_argument("--json", action="store_true", help="print JSON in place of text")
-    check.set_defaults(run=_check)
+def add_arguments(command: argparse.ArgumentParser) -> None:
+    command.epilog = STATUSES
+    command.add_argument("calibrator", type=Path, help="from calib report --save")
+    add_reading(command, with_labels=True)
+    command.add_argument("--json", action="store_true", help="print JSON in place of text")
 
 
-def _check(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> int:
     calibrator = load_calibrator(arguments.calibrator)
     answers, _ = read_file(arguments, "optional", calibrator)
     result, account = check_drift(calibrator, answers), answers.account

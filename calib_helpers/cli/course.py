@@ -1,4 +1,4 @@
-"""``calib course``: lay the lessons out, and keep them up to date without losing any work."""
+"""Put the lessons in a folder, and open them in JupyterLab."""
 
 import argparse
 import hashlib
@@ -30,25 +30,17 @@ class Digests(NamedTuple):
     typed: str
 
 
-def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
-    """Add ``course``."""
-    summary = "put the lessons in a folder, and open them in JupyterLab"
-    promise = "After an update, files are refreshed, but never one that you have typed in."
-    course = commands.add_parser("course", help=summary, description=summary, epilog=promise)
-    course.add_argument("folder", type=Path, help="where your work is kept; made if need be")
-    course.add_argument("--copy-only", action="store_true", help="do not start JupyterLab")
-    lab = course.add_argument_group("passed on to JupyterLab")
+def add_arguments(command: argparse.ArgumentParser) -> None:
+    command.epilog = "After an update, files are refreshed, but never one that you have typed in."
+    command.add_argument("folder", type=Path, help="where your work is kept; made if need be")
+    command.add_argument("--copy-only", action="store_true", help="do not start JupyterLab")
+    lab = command.add_argument_group("passed on to JupyterLab")
     for flag in ("--no-browser", "--allow-root"):
         lab.add_argument(flag, dest="for_lab", action="append_const", const=flag, default=[])
-    lab.add_argument("--port", dest="for_lab", action="append", type=_port, metavar="NUMBER")
-    course.set_defaults(run=_course)
+    lab.add_argument("--port", type=int, metavar="NUMBER")
 
 
-def _port(number: str) -> str:
-    return f"--port={int(number)}"
-
-
-def _course(arguments: argparse.Namespace) -> None:
+def run(arguments: argparse.Namespace) -> None:
     named = Path(os.path.expanduser(arguments.folder)).resolve()  # Windows's shells leave ~ alone
     if named.exists() and not named.is_dir():
         raise ValueError(f"{named} is a file. Name a folder, new or old, for the course.")
@@ -61,7 +53,8 @@ def _course(arguments: argparse.Namespace) -> None:
         print("To open it, run this again without --copy-only.")
     else:
         print("Starting JupyterLab. Leave this window open, and press Ctrl+C twice to stop.")
-        _open_lab(folder, arguments.for_lab)
+        port = [] if arguments.port is None else [f"--port={arguments.port}"]
+        _open_lab(folder, port + arguments.for_lab)
 
 
 def _is_a_clone(folder: Path) -> bool:

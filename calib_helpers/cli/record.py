@@ -1,4 +1,4 @@
-"""``calib record``."""
+"""Record a Hugging Face model's logits on your questions or, with --server, a server's replies."""
 
 import argparse
 from datetime import date
@@ -14,16 +14,10 @@ NEEDS = {"key_from": "server", "samples": "text", "seed": "samples"}
 NEEDS |= dict.fromkeys(["pool", "stated", "embedder"], "generate")
 
 
-def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
-    """Add ``record``."""
-    recorder = commands.add_parser(
-        "record",
-        help="record a model's logits",
-        description="Record a Hugging Face model's logits on your questions or, with --server, "
-        "a server's replies. If it is interrupted, the same command goes on where it stopped.",
-        argument_default=argparse.SUPPRESS,  # the defaults are those of Settings
-    )
-    add = recorder.add_argument
+def add_arguments(command: argparse.ArgumentParser) -> None:
+    command.epilog = "If it is interrupted, the same command goes on where it stopped."
+    command.argument_default = argparse.SUPPRESS  # the defaults are those of Settings
+    add = command.add_argument
     add("questions", type=Path, help='JSON Lines: "question", and optionally "context", "label"')
     add("--model", required=True, help="a name on the hub or the server, or a local folder")
     add("--output", required=True, type=Path, help="mine.jsonl.gz; with --server, replies.jsonl")
@@ -31,37 +25,36 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
     at_once = f"replies begun at once ({Settings.batch_size}; with --server, {AT_ONCE})"
     add("--batch-size", type=int, metavar="N", help=at_once)
 
-    add = recorder.add_mutually_exclusive_group().add_argument
+    add = command.add_mutually_exclusive_group().add_argument
     add("--options", type=_names, metavar="A,B,C,D", help="record these in place of yes and no")
     add("--text", type=int, metavar="MAX_TOKENS", help="record short written replies")
     add("--generate", type=int, metavar="MAX_TOKENS", help="record every token's logits, as .npz")
 
-    add = recorder.add_argument_group("from a local model").add_argument
+    add = command.add_argument_group("from a local model").add_argument
     add("--revision", help="commit, tag or branch; the commit is recorded")
     add("--date", type=date.fromisoformat, help="YYYY-MM-DD, if the chat template has one (today)")
     add("--device", choices=("cpu", "cuda", "mps"), help="default: a GPU, where there is one")
     add("--memory", type=float, metavar="GB", help=f"for replies in progress ({Settings.memory})")
 
-    add = recorder.add_argument_group("from a server").add_argument
+    add = command.add_argument_group("from a server").add_argument
     add("--server", metavar="URL", help="such as http://localhost:8000/v1")
     add("--key-from", metavar="VARIABLE", help="the variable that holds its key; else none is sent")
 
-    add = recorder.add_argument_group("with --text").add_argument
+    add = command.add_argument_group("with --text").add_argument
     add("--samples", type=int, metavar="N", help="draw N replies at T = 1, not the greedy one")
     add("--seed", type=int, metavar="N", help=f"for --samples ({Settings.seed})")
 
-    add = recorder.add_argument_group("with --generate, for each kind of question").add_argument
+    add = command.add_argument_group("with --generate, for each kind of question").add_argument
     add("--pool", type=int, metavar="N", help=f"set aside to choose tokens ({Settings.pool})")
     add("--stated", type=int, metavar="N", help="after N responses, ask how sure the model is")
     add("--embedder", help=f"a sentence encoder ({Settings.embedder})")
-    recorder.set_defaults(run=_record)
 
 
 def _names(listed: str) -> tuple[str, ...]:
     return tuple(name.strip() for name in listed.split(","))
 
 
-def _record(arguments: argparse.Namespace) -> None:
+def run(arguments: argparse.Namespace) -> None:
     given = {name: x for name, x in vars(arguments).items() if name in Settings.__annotations__}
     for name in given:
         if name in NEEDS and NEEDS[name] not in given:
@@ -70,7 +63,7 @@ def _record(arguments: argparse.Namespace) -> None:
             raise ValueError(f"--{name} is for a local model, and does not go with --server.")
     if "server" in given:
         given.setdefault("batch_size", AT_ONCE)
-    run = Run(arguments.questions, arguments.output, Settings(**given))
+    recording = Run(arguments.questions, arguments.output, Settings(**given))
 
     # Imported late: each needs an extra, and a mistake in the input is reported before torch loads.
     if "server" in given:
@@ -81,7 +74,7 @@ def _record(arguments: argparse.Namespace) -> None:
         from calib_helpers.record.replies import record_text as record
     else:
         from calib_helpers.record.replies import record_choices as record
-    record(run)
-    run.journal.unlink()
-    count = len(run.questions) - run.settings.pool * len(run.kinds)
-    print(f"Recorded {count} questions in {run.output}")
+    record(recording)
+    recording.journal.unlink()
+    count = len(recording.questions) - recording.settings.pool * len(recording.kinds)
+    print(f"Recorded {count} questions in {recording.output}")

@@ -1,4 +1,4 @@
-"""``calib report``."""
+"""Say whether a model's probabilities need a fix, and which."""
 
 import argparse
 import json
@@ -12,26 +12,22 @@ from calib_helpers.metrics import check_n_bins
 from calib_helpers.report.diagnosis import Report, diagnose
 
 
-def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
-    """Add ``report``."""
-    summary = "say whether a model's probabilities need a fix, and which"
-    report = commands.add_parser("report", help=summary, description=summary)
-    add_reading(report, with_labels=True)
-    report.add_argument("--bins", type=int, default=15, metavar="N", help="for the ECE (15)")
-    report.add_argument(
+def add_arguments(command: argparse.ArgumentParser) -> None:
+    add_reading(command, with_labels=True)
+    command.add_argument("--bins", type=int, default=15, metavar="N", help="for the ECE (15)")
+    command.add_argument(
         "--precision",
         type=float,
         metavar="SHARE",
         help="find a threshold from which this share of answers, such as 0.95, is right",
     )
-    report.add_argument("--json", action="store_true", help="print JSON in place of text")
-    report.add_argument("--html", type=Path, metavar="PAGE", help="also write a page with figures")
-    report.add_argument("--save", type=Path, metavar="CALIBRATOR", help="write the fix as JSON")
-    report.add_argument("--note", help="the model and prompt, to keep with the saved fix")
-    report.set_defaults(run=_report)
+    command.add_argument("--json", action="store_true", help="print JSON in place of text")
+    command.add_argument("--html", type=Path, metavar="PAGE", help="also write a page with figures")
+    command.add_argument("--save", type=Path, metavar="CALIBRATOR", help="write the fix as JSON")
+    command.add_argument("--note", help="the model and prompt, to keep with the saved fix")
 
 
-def _report(arguments: argparse.Namespace) -> None:
+def run(arguments: argparse.Namespace) -> None:
     if arguments.note and not arguments.save:
         raise ValueError("--note needs --save.")
     check_n_bins(arguments.bins)

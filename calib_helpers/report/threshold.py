@@ -15,6 +15,7 @@ from calib_helpers._validation import Floats, caught_warnings
 from calib_helpers.guarantee import Cuts, cuts_of, laxest_to_pass
 from calib_helpers.intervals import lowest_share
 from calib_helpers.readers.answers import Answers
+from calib_helpers.readers.reading import SCALES
 from calib_helpers.report.calibrator import DECIMALS, accepts, chance_right, fit
 from calib_helpers.report.wording import CODE, percent, percents
 
@@ -24,15 +25,6 @@ MOST_SIDES = 26
 FEWEST_TO_GO_BY = 20  # a shorter run of right answers at the top is no ground for hope
 GROWTHS = np.geomspace(1.05, 1000, 80)
 TIE = 10**-DECIMALS / 2  # a confidence this near to 1 counts as 1
-# From a probability back to each scale that a file may be on.
-SCALES: dict[str, Callable[[float], float]] = {
-    "probability": float,
-    "percent": lambda p: 100 * p,
-    "out_of_5": lambda p: 5 * p,
-    "out_of_10": lambda p: 10 * p,
-    "logit": lambda p: logit(min(max(p, TIE), 1 - TIE)),
-    "logprob": lambda p: math.log(max(p, TIE)),
-}
 
 
 @dataclass(frozen=True)
@@ -170,7 +162,9 @@ def _on_scale(confidence: float, scale: str, is_mirrored: bool = False) -> str:
     """Return six digits after any leading nines, rounded so that the rows at the threshold pass."""
     digits = Context(6 - math.ceil(math.log10(max(1 - confidence, 1e-9))), ROUND_FLOOR)
     sign, p = (-1, round(1 - confidence, DECIMALS)) if is_mirrored else (1, confidence)
-    return f"{sign * float(digits.create_decimal(f'{sign * SCALES[scale](p):.13g}')):z.13g}"
+    logs = {"logit": logit(min(max(p, TIE), 1 - TIE)), "logprob": math.log(max(p, TIE))}
+    score = logs.get(scale, p * SCALES[scale][2])
+    return f"{sign * float(digits.create_decimal(f'{sign * score:.13g}')):z.13g}"
 
 
 def _outlook(

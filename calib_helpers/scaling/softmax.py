@@ -49,10 +49,6 @@ class SoftmaxTemperatureScaling(Estimator):
     [[0.67, 0.17, 0.17]]
     """
 
-    temperature_: float
-    offsets_: Floats
-    n_classes_: int
-
     def __init__(self, *, offsets: bool = False) -> None:
         self.offsets = offsets
 

@@ -29,7 +29,6 @@ class YesNoCalibrator(Estimator):
     """One score in, one P(yes) out. Probabilities become logits no larger than ``logit_limit_``."""
 
     fit: Callable[..., Self]
-    logit_limit_: float
 
     def __init__(self, *, scale: Scale = "probability") -> None:
         self.scale = scale
@@ -91,8 +90,6 @@ class TemperatureScaling(YesNoCalibrator):
     >>> scaling.predict([0.1, 0.5, 0.9]).round(2).tolist()
     [0.25, 0.5, 0.75]
     """
-
-    temperature_: float
 
     def fit(self, p: ArrayLike, y: ArrayLike) -> Self:
         """Find the T at which ``log_loss(y, sigmoid(z / T))`` is lowest, where z is ``logit(p)``.
@@ -157,9 +154,6 @@ class PlattScaling(YesNoCalibrator):
     >>> round(scaling.slope_, 2), round(scaling.intercept_, 2)
     (0.5, -1.1)
     """
-
-    slope_: float
-    intercept_: float
 
     def __init__(self, *, smoothing: bool = False, scale: Scale = "probability") -> None:
         super().__init__(scale=scale)
@@ -245,17 +239,14 @@ class IsotonicScaling(YesNoCalibrator):
     [0.17, 0.5, 0.5, 0.83]
     """
 
-    logits_: Floats
-    probabilities_: Floats
-
     def fit(self, p: ArrayLike, y: ArrayLike) -> Self:
         """Sort the labels by score, and pool neighbours until their means never step down."""
         from sklearn.isotonic import IsotonicRegression  # slow to import, so only when needed
 
         z, y = self._logits_and_labels(p, y)
         staircase, doubt = IsotonicRegression().fit(z, y), 1 / (len(y) + 2)
-        self.logits_, steps = staircase.X_thresholds_, staircase.y_thresholds_
-        self.probabilities_ = np.clip(steps, doubt, 1 - doubt)
+        self.logits_: Floats = staircase.X_thresholds_
+        self.probabilities_: Floats = np.clip(steps := staircase.y_thresholds_, doubt, 1 - doubt)
         if np.ptp(steps) == 0:
             warn("The scores point the wrong way, or nowhere: the staircase has a single step.")
         elif np.isin(steps, (0, 1)).all():

@@ -1,5 +1,6 @@
 """Our own calibrator: use ξ to summarise each response, and calibrate the summary."""
 
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -19,6 +20,7 @@ STRANGEST = 0.05
 OFFSET_SCALE = {"templates": 1.0, "varied": 0.3}  # the ridge holds a smaller input back harder
 
 
+@dataclass(eq=False, kw_only=True)
 class XiResponseScaling(Estimator):
     """Logistic regression on a summary of each response. It needs token confidences only.
 
@@ -60,18 +62,12 @@ class XiResponseScaling(Estimator):
     1
     """
 
-    def __init__(
-        self,
-        *,
-        xi: Xi = "m",
-        threshold: float = 0.8,
-        min_rfr: float = 0.2,
-        token_offsets: bool = True,
-        cautious: bool = True,
-        tuned_for: str = "varied",
-    ) -> None:
-        self.xi, self.threshold, self.min_rfr = xi, threshold, min_rfr
-        self.token_offsets, self.cautious, self.tuned_for = token_offsets, cautious, tuned_for
+    xi: Xi = "m"
+    threshold: float = 0.8
+    min_rfr: float = 0.2
+    token_offsets: bool = True
+    cautious: bool = True
+    tuned_for: str = "varied"
 
     def fit(self, responses: Responses, y: ArrayLike) -> Self:
         """Learn from responses and their labels (1 for right), and return the calibrator."""
@@ -125,10 +121,9 @@ class XiResponseScaling(Estimator):
         known = self._known if self.token_offsets else []
         columns = pd.Index(known, dtype=object).get_indexer(pd.Index(responses.tokens))
         contains = np.zeros((len(responses), len(known)))
-        contains[responses.owner[columns >= 0], columns[columns >= 0]] = OFFSET_SCALE[
-            self.tuned_for
-        ]
-        return np.hstack([self._scaler.transform(self._summary(responses)), contains])
+        contains[responses.owner[columns >= 0], columns[columns >= 0]] = 1
+        summary = self._scaler.transform(self._summary(responses))
+        return np.hstack([summary, contains * OFFSET_SCALE[self.tuned_for]])
 
     def _summary(self, responses: Responses) -> Floats:
         confidence = np.clip(responses.confidence, TOKEN_CLIP, 1 - TOKEN_CLIP)

@@ -138,8 +138,6 @@ class Responses:
         temperature is one number, or one per token. A ``temperature`` outside 0.25 to 20, or a
         selected token whose logits were not kept, raises ``ValueError``.
         """
-        if missing := [token for token in selected if token not in self.candidates]:
-            raise ValueError(f"The record has no column for the tokens {missing}.")
         log_betas = []
         for name, value in {"temperature": temperature, "xi_temperature": xi_temperature}.items():
             array = np.atleast_1d(as_numbers(value, name))
@@ -152,6 +150,8 @@ def rescaler(responses: Responses, selected: Collection[str]) -> Rescaler:
     """Return the responses' logits, ready to be rescaled with these columns apart."""
     if responses.logits is None or responses.own_column is None:
         raise ValueError(_lacking("logits"))
+    if missing := [token for token in selected if token not in responses.candidates]:
+        raise ValueError(f"The record has no column for the tokens {missing}.")
     columns = np.array([token in selected for token in responses.candidates], dtype=bool)
     return Rescaler(responses.logits, responses.own_column, columns)
 

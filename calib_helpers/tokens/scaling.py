@@ -1,16 +1,27 @@
-"""Calibrators of token confidence: a base, a ξ extension, and targets."""
+"""Calibrators of token confidence: a base, a ξ extension and targets, and Koh's 52 of them."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from calib_helpers._validation import Floats, choose, warn
 from calib_helpers.scaling.base import Estimator
 from calib_helpers.tokens.compact import T_RANGE
-from calib_helpers.tokens.losses import LOSSES, cluster_targets, response_weights
-from calib_helpers.tokens.parts import CONSTANT, Linear, Model, Temperatures, ThenPlatt, log_beta
+from calib_helpers.tokens.parts import (
+    CONSTANT,
+    LOSSES,
+    Linear,
+    Model,
+    Temperatures,
+    ThenPlatt,
+    cluster_targets,
+    log_beta,
+    response_weights,
+)
 from calib_helpers.tokens.responses import Responses, labels_for, rescaler, vectors_of
 from calib_helpers.tokens.xi import Xi, select_tokens
 
@@ -25,6 +36,7 @@ TEXT_PENALTY = 10.0  # a ridge, without which 64 weights would memorise a few hu
 MAX_STEPS = 500
 
 
+@dataclass(eq=False)
 class TokenScaling(Estimator):
     """Calibrate every token's confidence, and give each response the mean of its tokens'.
 
@@ -61,20 +73,14 @@ class TokenScaling(Estimator):
         The loss on the training responses.
     """
 
-    def __init__(
-        self,
-        base: str = "temperature",
-        *,
-        extension: str | None = None,
-        xi: Xi = "mr",
-        threshold: float = 0.8,
-        min_rfr: float = 0.2,
-        targets: str = "labels",
-        loss: str = "cross_entropy",
-    ) -> None:
-        self.base, self.extension = base, extension
-        self.xi, self.threshold, self.min_rfr = xi, threshold, min_rfr
-        self.targets, self.loss = targets, loss
+    base: str = "temperature"
+    _: KW_ONLY
+    extension: str | None = None
+    xi: Xi = "mr"
+    threshold: float = 0.8
+    min_rfr: float = 0.2
+    targets: str = "labels"
+    loss: str = "cross_entropy"
 
     def fit(self, responses: Responses, y: ArrayLike) -> Self:
         """Learn from responses and their labels (1 for right), and return the calibrator."""
@@ -88,7 +94,7 @@ class TokenScaling(Estimator):
         self._record = responses.candidates
         self._select(responses)
         rows = np.flatnonzero(responses.lengths) if self.base == "text" else responses.owner
-        weights = response_weights(self.loss, labels)[rows]
+        targets, weights = targets[rows], response_weights(self.loss, labels)[rows]
         weights /= weights.sum()
 
         model = self._model(responses)
@@ -96,10 +102,8 @@ class TokenScaling(Estimator):
         if self.selected_ and self.extension in ON_LOGITS:
             # The loss has several valleys in T_ξ. Setting out from the base cannot end above it.
             alone = Temperatures(rescaler(responses, ()), self._base_features(responses))
-            start[: len(alone.start())] = self._minimise(
-                alone, alone.start(), targets[rows], weights
-            )
-        self.weights_ = self._minimise(model, start, targets[rows], weights)
+            start[: len(alone.start())] = self._minimise(alone, alone.start(), targets, weights)
+        self.weights_ = self._minimise(model, start, targets, weights)
         self._report_temperatures()
         return self
 
@@ -156,8 +160,6 @@ class TokenScaling(Estimator):
             plain = Temperatures(rescaler(responses, ()), features)
             return ThenPlatt(plain, is_selected) if self.selected_ else plain
         columns = rescaler(responses, self.selected_)
-        if missing := [token for token in self.selected_ if token not in responses.candidates]:
-            raise ValueError(f"These responses' record has no column for the tokens {missing}.")
         if self.extension == "temperature":
             return Temperatures(columns, features, CONSTANT)
         assert responses.logits is not None
@@ -212,3 +214,69 @@ class TokenScaling(Estimator):
             setattr(self, name, value)
             if not T_RANGE[0] * 1.02 < value < T_RANGE[1] / 1.02:
                 warn(f"{name} ended at {value:.3g}, a limit of the range that the record holds.")
+
+
+FIVE_XI = ("m", "s", "r", "mr", "sr")
+
+# His name, the base, the extension, and his name for it on APRICOT targets if he has one.
+MEMBERS = (
+    ("TemperatureScaling", "temperature", None, "APRICOT_TemperatureScaling"),
+    ("LogitConfsPlattScaling", "platt", None, None),
+    ("LastHiddenStateCalibrator", "hidden", None, "APRICOT_LHS"),
+    ("TokenCalibrator", "text", None, "APRICOT_Original"),
+    ("FrequencyTS", "temperature", "temperature", "APRICOT_FrequencyTS"),
+    ("FrequencyPTS", "temperature", "adaptive", None),
+    ("FLHS", "hidden", "temperature", "APRICOT_FLHS"),
+    ("FTP", "temperature", "platt", "APRICOT_FTP"),
+    ("FPS", "platt", "platt", "APRICOT_FPS"),
+)
+
+
+def calibrator_family(*, loss: str = "cross_entropy") -> dict[str, TokenScaling]:
+    """Return the 52 calibrators by name, unfitted. A name ends in its ξ, as in "FrequencyTS_mr".
+
+    A weighted loss does not go with APRICOT targets, and leaves the 29 others.
+
+    Examples
+    --------
+    >>> len(calibrator_family())
+    52
+    """
+    family = {}
+    for plain_name, base, extension, apricot_name in MEMBERS:
+        for name, targets in ((plain_name, "labels"), (apricot_name, "clusters")):
+            if name is None or (targets == "clusters" and loss.startswith("weighted")):
+                continue
+            if extension is None:
+                family[name] = TokenScaling(base, targets=targets, loss=loss)
+            for xi in FIVE_XI if extension else ():
+                family[f"{name}_{xi}"] = TokenScaling(
+                    base, extension=extension, xi=xi, targets=targets, loss=loss
+                )
+    return family
+
+
+def family_table() -> pd.DataFrame:
+    """Return the parts of each calibrator, by name.
+
+    Returns
+    -------
+    DataFrame
+        With the columns ``group`` (the name without its ξ), ``base``, ``extension``, ``xi``,
+        ``targets``, and ``without_xi``: the member that it equals when nothing is selected.
+        The source has no Platt base on APRICOT targets, so APRICOT_FPS has none.
+    """
+    family = calibrator_family()
+    bases = {(c.base, c.targets): name for name, c in family.items() if c.extension is None}
+    rows = {
+        name: {
+            "group": name.rsplit("_", 1)[0] if c.extension else name,
+            "base": c.base,
+            "extension": c.extension,
+            "xi": c.xi if c.extension else None,
+            "targets": c.targets,
+            "without_xi": bases.get((c.base, c.targets)) if c.extension else None,
+        }
+        for name, c in family.items()
+    }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("method")

@@ -55,17 +55,6 @@ def token_statistics(responses: Responses) -> pd.DataFrame:
     return table.sort_values("rfr", ascending=False, kind="stable")
 
 
-def xi_scores(statistics: pd.DataFrame, xi: Xi) -> "pd.Series[float]":
-    """Return one of the named scores, or a user's own, for every token."""
-    if isinstance(xi, str):
-        choose("xi", xi, SCORES)
-        return statistics[f"xi_{xi}"]
-    scores = np.asarray(xi(statistics), dtype=np.float64)
-    if scores.shape != (len(statistics),):
-        raise ValueError(f"xi must return one score per token, not shape {scores.shape}.")
-    return pd.Series(scores, index=statistics.index)
-
-
 def select_tokens(
     responses: Responses, xi: Xi, *, threshold: float = 0.8, min_rfr: float = 0.2
 ) -> list[str]:
@@ -86,9 +75,14 @@ def select_tokens(
     >>> select_tokens(responses, "mr"), select_tokens(responses, lambda t: 1.4 - t.mu)
     (['a'], ['b'])
     """
+    if isinstance(xi, str):
+        choose("xi", xi, SCORES)
+        xi = SCORES[xi]
     statistics = token_statistics(responses)
-    chosen = (xi_scores(statistics, xi) >= threshold) & (statistics["rfr"] >= min_rfr)
-    return list(statistics.index[chosen])
+    scores = np.asarray(xi(statistics), dtype=np.float64)
+    if scores.shape != (len(statistics),):
+        raise ValueError(f"xi must return one score per token, not shape {scores.shape}.")
+    return list(statistics.index[(scores >= threshold) & (statistics["rfr"] >= min_rfr)])
 
 
 def zeroing(

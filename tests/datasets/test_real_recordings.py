@@ -7,8 +7,7 @@ import pandas as pd
 import pytest
 
 from calib_helpers.datasets import data_card, load_asked_again, load_generated, load_trial
-from calib_helpers.datasets.generated import ANSWERED, REAL_DOMAINS, TRIALS
-from calib_helpers.datasets.recordings import ASKED_AGAIN, DATA
+from calib_helpers.datasets.recordings import ANSWERED, ASKED_AGAIN, DATA, REAL_DOMAINS, TRIALS
 from calib_helpers.tokens import calibrator_family
 from tools.real_questions.graders import same_country
 from tools.real_questions.recordings import NOT_OURS

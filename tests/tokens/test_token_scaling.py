@@ -10,7 +10,7 @@ from sklearn.base import clone
 from calib_helpers import CalibrationWarning, PlattScaling, brier
 from calib_helpers.datasets import simulate_responses
 from calib_helpers.tokens import Responses, TokenScaling, calibrator_family, family_table
-from calib_helpers.tokens.losses import LOSSES, cluster_targets, response_weights
+from calib_helpers.tokens.parts import LOSSES, cluster_targets, response_weights
 
 TRAIN, TEST = simulate_responses(300), simulate_responses(1500, random_state=1)
 Y, FAMILY = TRAIN.table.correct, calibrator_family()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from calib_helpers.datasets.generated import TEMPLATES
+from calib_helpers.datasets.recordings import TEMPLATES
 from tools.open_questions.domains import generate
 
 parser = argparse.ArgumentParser(prog="python -m tools.open_questions", description=__doc__)

@@ -8,7 +8,7 @@ import pandas as pd
 from calib_helpers import PlattScaling
 from calib_helpers._validation import caught_warnings
 from calib_helpers.datasets import load_generated
-from calib_helpers.datasets.generated import ANSWERED, TRIAL_UNITS, TRIALS
+from calib_helpers.datasets.recordings import ANSWERED, TRIAL_UNITS, TRIALS
 from calib_helpers.tokens import Responses, XiResponseScaling, calibrator_family, compare
 
 OURS = {
