@@ -13,12 +13,14 @@ import numpy as np
 import pandas as pd
 
 from calib_helpers._formats.files import check_replaceable, whole_file
+from calib_helpers._kinds import as_label
 from calib_helpers._options import printable
 from calib_helpers.cli.reading import add_reading, check_outputs, read_file
-from calib_helpers.readers.answers import Answers
+from calib_helpers.readers.answers import NO_YES, Answers
 from calib_helpers.readers.apply_reading import groups
 from calib_helpers.readers.cells import Cells, set_aside
 from calib_helpers.readers.reading import EVENTS
+from calib_helpers.readers.servers.replies import Replies
 from calib_helpers.report.calibrator import Calibrator, load_calibrator
 
 NUMBER = re.compile(r"\s*[+-][\d.,]+(e[+-]?\d+)?\s*%?\s*", re.IGNORECASE)
@@ -55,6 +57,8 @@ def _results(calibrator: Calibrator, answers: Answers, cells: Cells) -> dict[str
     """Return the columns to add, with a value for each usable row."""
     names = groups(cells, cells.reading)
     results = {role: names[role][cells.is_usable()] for role in names if role not in cells.frame}
+    if isinstance(cells, Replies):
+        results |= _what_was_said(answers, cells.reading.positive)
     results |= {"p": answers.p, "calibrated": calibrator.predict(answers)}
     if calibrator.promise:
         results["accepted"] = calibrator.accepts(answers)
@@ -63,6 +67,17 @@ def _results(calibrator: Calibrator, answers: Answers, cells: Cells) -> dict[str
         results |= {f"calibrated_{name}": shares[name].to_numpy() for name in shares}
         results["best"] = shares.idxmax(axis=1).to_numpy()
     return results
+
+
+def _what_was_said(answers: Answers, positive: str | None) -> dict[str, Any]:
+    """Return replies as a table's columns, so that the output can be read as they were."""
+    if answers.log_p is not None:
+        shares = {f"p_{o}": np.exp(answers.log_p[:, k]) for k, o in enumerate(answers.options)}
+        return {"model_answer": np.take(answers.options, answers.answer)} | shares
+    if answers.event == "right":
+        return {"confidence": answers.p}
+    words = NO_YES[::-1] if as_label(positive) == 0 else NO_YES
+    return {"model_answer": np.take(words, answers.answer), "p_yes": answers.p}
 
 
 def _write(path: Path, cells: Cells, results: dict[str, Any]) -> None:

@@ -35,7 +35,8 @@ def with_saved(cells: Cells, given: Reading, saved: Reading, *, is_table: bool =
     if not is_table:
         kept |= {"prob": (), "scale": None, "meaning": None}
     elif saved.event and (cause := _misfit(cells, saved, given)):
-        kept |= {"prob": (), "scale": None, "meaning": None, "options": ()}
+        options = saved.options if _has_just(cells, saved.options) else ()
+        kept |= {"prob": (), "scale": None, "meaning": None, "options": options}
         cells.notes.append(f"It is read afresh, and not by a saved reading: {cause}.")
     elif saved.prob:
         is_lost = saved.answer and not kept["answer"]
@@ -62,6 +63,12 @@ def _misfit(cells: Cells, saved: Reading, given: Reading) -> str:
         if any({*saved.prob} < {*names} for names in groups):
             return "it has more options"
     return ""
+
+
+def _has_just(cells: Cells, options: tuple[str, ...]) -> bool:
+    """Return whether there is a column of scores for each of these options, and for no other."""
+    found = _named_as_options(cells, (), [*map(plain_name, options)])
+    return _named_as_options(cells, options) == found != []
 
 
 def guess_roles(cells: Cells, known: Reading) -> Reading:

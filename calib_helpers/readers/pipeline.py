@@ -95,7 +95,7 @@ def _undo_apply(cells: Cells, request: Request) -> None:
         return  # the user means the columns as they stand
     scores = {*request.given.prob, *request.saved.prob, *cells.named(ROLES["prob"])}
     if {*names} & {*scores, "p_input", "best"} == {"p"}:
-        added.remove("p")  # as after a server's replies, no other column holds the scores
+        added.remove("p")  # no other column holds the scores, as 0.1.0 wrote a server's replies
     if "row" in added:
         cells.rows = pd.Index(pd.to_numeric(cells.frame["row"], errors="coerce").tolist())
     frame = cells.frame.drop(columns=added).rename(columns={f"{n}_input": n for n in added})

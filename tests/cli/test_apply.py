@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from calib_helpers.cli import main
 from calib_helpers.datasets import sample_path
 from calib_helpers.readers import read_table
 from calib_helpers.report import load_calibrator
+from tests.readers.replies import chat, entry, write_lines
 from tests.readers.rows import GOLD, LETTERS, RIGHT, SAID, SHARES, SURE, P, T, Y
 
 
@@ -155,3 +156,38 @@ def test_a_refusal_is_not_accepted_even_where_every_row_is_one():
     fit({"answer": SAID, "p_yes": P, "label": Y}, "--precision", "0.85")
     assert apply("answer,p_yes\nyes,0.999\n").accepted.tolist() == ["True"]
     assert apply("answer,p_yes\nI cannot say,0.999\n").accepted.tolist() == ["False"]
+
+
+def sampled_replies(words):
+    """Return an overconfident model's replies, each drawn from its own probabilities."""
+    rng, lines = np.random.default_rng(0), []
+    for number, z in enumerate(rng.normal(0, 1.5, (800, len(words)))):
+        top = dict(zip(words, np.log(softmax(2 * z)).tolist(), strict=True))
+        said, true = (str(rng.choice(words, p=softmax(each))) for each in (2 * z, z))
+        lines.append({"id": number, "label": true, "response": chat(entry(said, top[said], top))})
+    return lines
+
+
+@pytest.mark.parametrize(
+    "words, options",
+    [
+        (["yes", "no"], []),
+        (["yes", "no"], ["--positive", "no"]),
+        (["spam", "ham"], ["--positive", "spam"]),
+        (["0", "1"], ["--options", "0,1"]),
+        (["1", "2", "3"], ["--options", "1,2,3"]),
+        (["yes", "no"], ["--options", "yes,no"]),
+        (["billing", "sales", "other"], ["--options", "billing,sales,other"]),
+        (["yes", "no"], ["--meaning", "confidence", "--correct", "label"]),
+    ],
+)
+@pytest.mark.parametrize("n_rows", [3, 800])
+def test_a_servers_replies_can_be_applied_twice(words, options, n_rows):
+    lines = sampled_replies(words)
+    write_lines(Path("old.jsonl"), lines)
+    assert main(["report", "old.jsonl", "--save", "fix.json", "--precision", "0.6", *options]) == 0
+    write_lines(Path("new.jsonl"), [*lines[:n_rows], {"id": "lost", "error": "timed out"}])
+    assert main(["apply", "fix.json", "new.jsonl", "--output", "once.csv"]) == 0
+    assert main(["apply", "fix.json", "once.csv", "--output", "twice.csv"]) == 0
+    pd.testing.assert_frame_equal(pd.read_csv("twice.csv"), pd.read_csv("once.csv"))
+    assert main(["check", "fix.json", "once.csv"]) == main(["check", "fix.json", "new.jsonl"])
