@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator
+from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import cycle
-from os.path import commonprefix
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -74,7 +75,10 @@ class LanguageModel:
             self.description["date"] = today.isoformat()
         self._stop = self._stop_tokens()
         if self.model.dtype != torch.float32:
-            self.model.set_output_embeddings(_Float32Head(self.model.get_output_embeddings()))
+            # In 16 bits, a logit near 20 moves in steps of 1/8. A copy, as its weights may be tied.
+            head = deepcopy(self.model.get_output_embeddings()).float()
+            head.register_forward_pre_hook(lambda _, inputs: inputs[0].float())
+            self.model.set_output_embeddings(head)
         self._shape = share_prefixes(self.model) if device == "cpu" else None
         if self._shape and torch.backends.mkldnn.is_available():
             for path in [n for n, x in self.model.named_modules() if type(x) is torch.nn.Linear]:
@@ -145,7 +149,7 @@ class LanguageModel:
         if self.tokenizer.chat_template is None:
             ids = self.tokenizer("\n\n".join(turns))["input_ids"]
         else:
-            ids = self._in_template(turns, add_generation_prompt=True)
+            ids = self._in_template(turns, add_generation_prompt=True)["input_ids"]
         limit = getattr(self.model.config, "max_position_embeddings", None)
         if limit is not None and len(ids) > limit:
             raise ValueError(
@@ -154,33 +158,21 @@ class LanguageModel:
             )
         return list(ids)
 
-    def _in_template(self, turns: list[str], *, add_generation_prompt: bool) -> Tokens:
+    def _in_template(self, turns: list[str], **options: bool) -> Any:
         roles = cycle(("user", "assistant"))
-        encoded = self.tokenizer.apply_chat_template(
-            [{"role": next(roles), "content": turn} for turn in turns],
-            add_generation_prompt=add_generation_prompt,
-            **NO_THINKING,
-        )
-        return list(encoded["input_ids"])
+        chat = [{"role": next(roles), "content": turn} for turn in turns]
+        return self.tokenizer.apply_chat_template(chat, **options, **NO_THINKING)
 
     def _stop_tokens(self) -> set[int]:
         """Return every token that ends a turn. Models declare them in any of three places."""
         declared = np.atleast_1d(self.model.generation_config.eos_token_id).tolist()
         found = {*declared, self.tokenizer.eos_token_id} - {None}
-        if self.tokenizer.chat_template is not None:
-            found.update(self._special_tokens_after_a_reply()[:1])
+        if self.tokenizer.chat_template is not None:  # the first special token after a reply
+            ending = self._in_template(["Hello", "xyzzy"], tokenize=False).partition("xyzzy")[2]
+            after = self.tokenizer.encode(ending, add_special_tokens=False)
+            added = self.tokenizer.added_tokens_decoder
+            found.update([token for token in after if token in added and added[token].special][:1])
         return found
-
-    def _special_tokens_after_a_reply(self) -> Tokens:
-        """Write out two chats that differ in their reply, and see what they both end in."""
-        middle = len(self.tokenizer) // 2  # special tokens lie at a vocabulary's ends
-        words = [self.tokenizer.decode([token]) for token in (middle, middle + 1)]
-        one, other = (self._in_template([words[0], w], add_generation_prompt=False) for w in words)
-        if one == other:
-            return []
-        ending = commonprefix([one[::-1], other[::-1]])[::-1]  # noqa: RUF071, as these are not paths
-        added = self.tokenizer.added_tokens_decoder
-        return [token for token in ending if token in added and added[token].special]
 
 
 def choose_device(asked: str | None) -> str:
@@ -209,17 +201,6 @@ def resolve_commit(name: str, revision: str | None) -> str | None:
     # The hub's cache names its folder after the commit.
     config_file = transformers.utils.cached_file(name, "config.json", revision=revision)
     return Path(str(config_file)).parent.name
-
-
-class _Float32Head(torch.nn.Linear):  # type: ignore[misc]
-    """A copy of the last layer in float32. In 16 bits, a logit near 20 moves in steps of 1/8."""
-
-    def __init__(self, layer: torch.nn.Linear) -> None:
-        super().__init__(layer.in_features, layer.out_features, layer.bias is not None, "meta")
-        self.load_state_dict({k: v.float() for k, v in layer.state_dict().items()}, assign=True)
-
-    def forward(self, x: torch.Tensor) -> torch.Tensor:
-        return super().forward(x.float())
 
 
 class _OneDnnLinear(torch.nn.Module):  # type: ignore[misc]
