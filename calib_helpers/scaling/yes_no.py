@@ -178,7 +178,10 @@ class PlattScaling(YesNoCalibrator):
         # The solver wants scores of about unit size, so they are rescaled, and the fit scaled back.
         centre, size = float(np.clip(z.mean(), lowest, highest)), (highest - lowest) or 1.0
         features = np.stack([(z - centre) / size, np.ones_like(z)])
-        weight, offset = fit_logistic(features, _smoothed_targets(y) if smoothing else y)
+        if smoothing:  # Platt's targets: (N+ + 1) / (N+ + 2) for a yes, and 1 / (N- + 2) for a no
+            n_yes = y.sum()
+            y = np.where(y == 1, (n_yes + 1) / (n_yes + 2), 1 / (len(y) - n_yes + 2))
+        weight, offset = fit_logistic(features, y)
         self.slope_ = float(weight) / size
         self.intercept_ = float(offset) - self.slope_ * centre
         if self.slope_ < 0:
@@ -197,13 +200,6 @@ class PlattScaling(YesNoCalibrator):
 def _separable(z: Floats, y: Floats) -> bool:
     yes, no = z.compress(y == 1), z.compress(y == 0)
     return bool(no.max() <= yes.min() or yes.max() <= no.min())
-
-
-def _smoothed_targets(y: Floats) -> Floats:
-    """Return Platt's targets: (N+ + 1) / (N+ + 2) for a yes, and 1 / (N- + 2) for a no."""
-    n_yes = y.sum()
-    for_yes, for_no = (n_yes + 1) / (n_yes + 2), 1 / (len(y) - n_yes + 2)
-    return np.asarray(for_no + (for_yes - for_no) * y)
 
 
 class IsotonicScaling(YesNoCalibrator):

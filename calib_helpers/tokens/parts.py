@@ -1,11 +1,7 @@
-"""What token calibrators are made of: models, losses and targets.
-
-A model takes one vector of parameters. It returns the log-odds of every calibrated confidence, and
-a function that carries a loss's slopes back to the parameters. A loss takes those log-odds.
-"""
+"""What token calibrators are made of: models that give log-odds, losses on those, and targets."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -14,88 +10,55 @@ from calib_helpers._validation import Floats
 from calib_helpers.metrics import assign_bins
 from calib_helpers.tokens.compact import CENTRE, HALF_WIDTH, Rescaler
 
-Backward = Callable[[Floats], Floats]  # from a loss's slope in the log-odds to its gradient
-NEUTRAL = float(np.arctanh(-CENTRE / HALF_WIDTH))  # the parameter that gives T = 1
+NEUTRAL = float(np.arctanh(-CENTRE / HALF_WIDTH))  # added, so that weights of 0 give T = 1
 CONSTANT = np.ones((1, 1))  # the features of a temperature that is the same at every step
+NO_FEATURES = np.ones((0, 1))  # and of one that stays at 1
 N_BINS = 15
 SMALLEST_CLUSTER = 3
 
 
+class Model(NamedTuple):
+    """``at(weights)`` gives the log-odds, and a row of their slopes for each of its weights."""
+
+    size: int
+    at: Callable[[Floats], tuple[Floats, Floats]]
+
+
 def log_beta(weights: Floats, features: Floats) -> tuple[Floats, Floats]:
     """Squash a linear function into the record's range of log(1/T); return its slope too."""
-    squashed = np.tanh(weights @ features)
+    squashed = np.tanh(NEUTRAL + weights @ features)
     return CENTRE + HALF_WIDTH * squashed, HALF_WIDTH * (1 - squashed**2)
 
 
-def _gather(features: Floats, slopes: Floats) -> Floats:
-    return np.atleast_1d(slopes.sum()) if features is CONSTANT else features @ slopes
-
-
-@dataclass
-class Linear:
+def linear(features: Floats) -> Model:
     """Log-odds that are linear in fixed features: Platt scaling, and the text classifier."""
-
-    features: Floats
-
-    def start(self) -> Floats:
-        return np.zeros(len(self.features))
-
-    def __call__(self, weights: Floats) -> tuple[Floats, Backward]:
-        return weights @ self.features, lambda slopes: self.features @ slopes
+    return Model(len(features), lambda weights: (weights @ features, features))
 
 
-@dataclass
-class Temperatures:
-    """One temperature for all logits and, with ``xi_features``, another for selected columns."""
+def temperatures(rescaler: Rescaler, features: Floats, xi_features: Floats = NO_FEATURES) -> Model:
+    """One temperature for all logits, and another for the selected columns."""
 
-    rescaler: Rescaler
-    features: Floats
-    xi_features: Floats | None = None
+    def at(weights: Floats) -> tuple[Floats, Floats]:
+        base, base_link = log_beta(weights[: len(features)], features)
+        xi, xi_link = log_beta(weights[len(features) :], xi_features)
+        log_odds, by_base, by_xi = rescaler(base, xi)
+        slopes = [features * (by_base * base_link), xi_features * (by_xi * xi_link)]
+        return log_odds, np.vstack(slopes)
 
-    def start(self) -> Floats:
-        """Return the weights that give T = 1 everywhere. The first feature is the constant 1."""
-        both = [self.features] if self.xi_features is None else [self.features, self.xi_features]
-        return np.concatenate([np.append(NEUTRAL, np.zeros(len(each) - 1)) for each in both])
-
-    def __call__(self, weights: Floats) -> tuple[Floats, Backward]:
-        base, base_link = log_beta(weights[: len(self.features)], self.features)
-        xi, xi_link = np.zeros(1), np.zeros(1)
-        if self.xi_features is not None:
-            xi, xi_link = log_beta(weights[len(self.features) :], self.xi_features)
-        log_odds, by_base, by_xi = self.rescaler(base, xi)
-
-        def backward(slopes: Floats) -> Floats:
-            gradient = _gather(self.features, slopes * by_base * base_link)
-            if self.xi_features is None:
-                return gradient
-            return np.append(gradient, _gather(self.xi_features, slopes * by_xi * xi_link))
-
-        return log_odds, backward
+    return Model(len(features) + len(xi_features), at)
 
 
-@dataclass
-class ThenPlatt:
+def then_platt(first: Model, is_selected: Floats) -> Model:
     """Temperatures, and then sigmoid(a · p + b) on the selected tokens' confidences."""
 
-    first: Temperatures
-    is_selected: Floats
-
-    def start(self) -> Floats:
-        return np.append(self.first.start(), [0, 0])
-
-    def __call__(self, weights: Floats) -> tuple[Floats, Backward]:
-        log_odds, first_backward = self.first(weights[:-2])
+    def at(weights: Floats) -> tuple[Floats, Floats]:
+        log_odds, slopes = first.at(weights[:-2])
         p, (a, b) = expit(log_odds), weights[-2:]
+        passed_on = slopes * np.where(is_selected, a * p * (1 - p), 1)
+        slopes = np.vstack([passed_on, is_selected * p, is_selected])
+        return np.where(is_selected, a * p + b, log_odds), slopes
 
-        def backward(slopes: Floats) -> Floats:
-            passed_on = slopes * np.where(self.is_selected, a * p * (1 - p), 1)
-            own = slopes * self.is_selected
-            return np.append(first_backward(passed_on), [own @ p, own.sum()])
-
-        return np.where(self.is_selected, a * p + b, log_odds), backward
-
-
-Model = Linear | Temperatures | ThenPlatt
+    return Model(first.size + 2, at)
 
 
 def cross_entropy(log_odds: Floats, targets: Floats, weights: Floats) -> tuple[float, Floats]:

@@ -9,18 +9,9 @@ from scipy.special import expit
 
 from calib_helpers._validation import Floats, choose, warn
 from calib_helpers.scaling.base import Estimator
+from calib_helpers.tokens import parts
 from calib_helpers.tokens.compact import T_RANGE
-from calib_helpers.tokens.parts import (
-    CONSTANT,
-    LOSSES,
-    Linear,
-    Model,
-    Temperatures,
-    ThenPlatt,
-    cluster_targets,
-    log_beta,
-    response_weights,
-)
+from calib_helpers.tokens.parts import CONSTANT, LOSSES, Model, linear, temperatures, then_platt
 from calib_helpers.tokens.responses import Responses, labels_for, rescaler, vectors_of
 from calib_helpers.tokens.xi import Xi, select_tokens
 
@@ -88,20 +79,20 @@ class TokenScaling(Estimator):
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
         if self.targets == "clusters":
-            targets = cluster_targets(vectors_of(responses, "question_embedding"), labels)
+            targets = parts.cluster_targets(vectors_of(responses, "question_embedding"), labels)
         self._scales: dict[str, tuple[Floats, Floats]] = {}
         self._record = responses.candidates
         self._select(responses)
         rows = np.flatnonzero(responses.lengths) if self.base == "text" else responses.owner
-        targets, weights = targets[rows], response_weights(self.loss, labels)[rows]
+        targets, weights = targets[rows], parts.response_weights(self.loss, labels)[rows]
         weights /= weights.sum()
 
         model = self._model(responses)
-        start = model.start()
+        start = np.zeros(model.size)
         if self.selected_ and self.extension in ON_LOGITS:
             # The loss has several valleys in T_ξ. Setting out from the base cannot end above it.
-            alone = Temperatures(rescaler(responses, ()), self._base_features(responses))
-            start[: len(alone.start())] = self._minimise(alone, alone.start(), targets, weights)
+            alone = temperatures(rescaler(responses, ()), self._base_features(responses))
+            start[: alone.size] = self._minimise(alone, np.zeros(alone.size), targets, weights)
         self.weights_ = self._minimise(model, start, targets, weights)
         self._report_temperatures()
         return self
@@ -118,7 +109,7 @@ class TokenScaling(Estimator):
                 "These responses are from another recording, whose vectors were reduced along "
                 "other axes. Record the training and the new questions in one file."
             )
-        p: Floats = expit(self._model(responses)(self.weights_)[0])
+        p: Floats = expit(self._model(responses).at(self.weights_)[0])
         return np.repeat(p, responses.lengths[responses.lengths > 0]) if self.base == "text" else p
 
     def _check_options(self) -> None:
@@ -146,24 +137,22 @@ class TokenScaling(Estimator):
     def _model(self, responses: Responses) -> Model:
         is_selected = responses.is_among(self.selected_).astype(np.float64)
         if self.base == "text":
-            parts = [
-                vectors_of(responses, f"{part}_embedding") for part in ("question", "response")
-            ]
-            return Linear(self._standardised("text", np.hstack(parts)[responses.lengths > 0]))
+            both = [vectors_of(responses, f"{x}_embedding") for x in ("question", "response")]
+            return linear(self._standardised("text", np.hstack(both)[responses.lengths > 0]))
         if self.base == "platt":
             line = np.stack([responses.confidence, np.ones(len(is_selected))])
             split = [line * (1 - is_selected), line * is_selected] if self.selected_ else [line]
-            return Linear(np.vstack(split))
+            return linear(np.vstack(split))
         features = self._base_features(responses)
         if not self.selected_ or self.extension == "platt":
-            plain = Temperatures(rescaler(responses, ()), features)
-            return ThenPlatt(plain, is_selected) if self.selected_ else plain
+            plain = temperatures(rescaler(responses, ()), features)
+            return then_platt(plain, is_selected) if self.selected_ else plain
         columns = rescaler(responses, self.selected_)
         if self.extension == "temperature":
-            return Temperatures(columns, features, CONSTANT)
+            return temperatures(columns, features, CONSTANT)
         assert responses.logits is not None
         logits = responses.logits.candidates[:, [*map(responses.candidates.index, self.selected_)]]
-        return Temperatures(columns, features, self._standardised("columns", logits))
+        return temperatures(columns, features, self._standardised("columns", logits))
 
     def _base_features(self, responses: Responses) -> Floats:
         if self.base == "temperature":
@@ -185,14 +174,14 @@ class TokenScaling(Estimator):
         if self.base == "text":
             ridge[1:] = TEXT_PENALTY / len(targets)
         # L-BFGS's first step has length 1, which would throw a temperature against its limit.
-        unit = 1.0 if isinstance(model, Linear) else 0.1
+        unit = 1.0 if self.base in ("platt", "text") else 0.1
 
         def objective(scaled: Floats) -> tuple[float, Floats]:
             parameters = unit * scaled
-            log_odds, backward = model(parameters)
+            log_odds, by_weight = model.at(parameters)
             value, slopes = LOSSES[self.loss](log_odds, targets, weights)
             value += float(ridge @ parameters**2) / 2
-            return value, unit * (backward(slopes) + ridge * parameters)
+            return value, unit * (by_weight @ slopes + ridge * parameters)
 
         options = {"maxiter": MAX_STEPS, "ftol": 1e-7, "gtol": 1e-6, "maxcor": 30}
         result = minimize(objective, start / unit, jac=True, method="L-BFGS-B", options=options)
@@ -209,7 +198,7 @@ class TokenScaling(Estimator):
             self.xi_temperature_ = 1.0
             single |= {"xi_temperature_": self.weights_[-1:]} if self.selected_ else {}
         for name, weight in single.items():
-            value = float(np.exp(-log_beta(weight, CONSTANT)[0][0]))
+            value = float(np.exp(-parts.log_beta(weight, CONSTANT)[0][0]))
             setattr(self, name, value)
             if not T_RANGE[0] * 1.02 < value < T_RANGE[1] / 1.02:
                 warn(f"{name} ended at {value:.3g}, a limit of the range that the record holds.")

@@ -52,11 +52,11 @@ def test_xi_beats_its_base_and_equals_it_when_nothing_is_selected(name):
 def test_gradients_match_finite_differences(base, extension, loss):
     few, rng = TRAIN[:40], np.random.default_rng(0)
     model = TokenScaling(base, extension=extension).fit(TRAIN, Y)._model(few)
-    at = model.start() + rng.normal(0, 0.03, len(model.start()))
-    log_odds, backward = model(at)
+    at = rng.normal(0, 0.03, model.size)
+    log_odds, by_weight = model.at(at)
     targets, weights = rng.random(len(log_odds)), rng.dirichlet(np.ones(len(log_odds)))
-    numerical = approx_fprime(at, lambda w: LOSSES[loss](model(w)[0], targets, weights)[0], 1e-8)
-    gradient = backward(LOSSES[loss](log_odds, targets, weights)[1])
+    numerical = approx_fprime(at, lambda w: LOSSES[loss](model.at(w)[0], targets, weights)[0], 1e-8)
+    gradient = by_weight @ LOSSES[loss](log_odds, targets, weights)[1]
     assert gradient == pytest.approx(numerical, rel=1e-3, abs=1e-5)
 
 
