@@ -40,7 +40,7 @@ def feedback(mark: Callable[[Any], str], answer: Any, *, is_function: bool) -> s
     try:
         # A function is called many times over, and would print and warn as often.
         with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
-            return mark(_guarded(answer) if is_function else answer)
+            return mark(_guarded(answer) if is_function else _listed(answer))
     except Blank:
         return NOT_ATTEMPTED
     except Unmarkable as error:
@@ -51,11 +51,15 @@ def feedback(mark: Callable[[Any], str], answer: Any, *, is_function: bool) -> s
     return f"{NOT_YET} " + re.sub(r"\d+\.\d{7,}", lambda long: show(float(long[0])), reason)
 
 
+def _listed(answer: Any) -> Any:
+    """A generator can be read only once, and a judge may look at an answer again."""
+    return list(answer) if isinstance(answer, Iterator | ValuesView) else answer
+
+
 def _guarded(function: Callable[..., Any]) -> Callable[..., Any]:
     def call(*arguments: Any) -> Any:
         try:
-            result = function(*copy.deepcopy(arguments))  # it may well change them in place
-            result = list(result) if isinstance(result, Iterator) else result
+            result = _listed(function(*copy.deepcopy(arguments)))  # it may change them in place
         except (Exception, SystemExit) as error:
             if type(error) is NameError and error.name:
                 raise Unmarkable(
@@ -79,7 +83,7 @@ def numbers(answer: Any, count: int | None = None) -> Floats:
     """Return a number, list, array, Series or one-column table as floats, without spare axes."""
     if isinstance(answer, str) and answer.strip().endswith("%"):
         raise Unmarkable(PERCENTAGE)
-    answer = list(answer) if isinstance(answer, Iterator | ValuesView) else answer
+    answer = _listed(answer)
     if answer is ... or (isinstance(answer, list | tuple) and any(x is ... for x in answer)):
         raise Blank
     try:
@@ -98,7 +102,7 @@ def _in_row_order(answer: Any) -> Any:
     is_pandas = isinstance(answer, pd.Series | pd.DataFrame)
     if is_pandas and set(answer.index) == set(range(len(answer))):
         return answer.sort_index()
-    return list(answer) if isinstance(answer, Iterator | ValuesView) else answer
+    return _listed(answer)
 
 
 def probabilities(answer: Any, count: int) -> Floats:

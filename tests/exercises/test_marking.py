@@ -277,6 +277,12 @@ def test_a_lazy_answer_fails_and_is_told_what_it_shows(number, solve, told):
     assert feedback.startswith(NOT_YET) and told in feedback
 
 
+@pytest.mark.parametrize("number, n_rows", [("07.4", 1500), ("19.2", 6000)])
+def test_a_generator_is_marked_as_its_list_is(number, n_rows):
+    given, task = np.linspace(0.1, 0.9, n_rows).tolist(), EXERCISES[number]
+    assert "Brier score" in task.mark(given) and task.mark(iter(given)) == task.mark(given)
+
+
 def test_a_problems_data_is_the_learners_to_spoil():
     labelled, new = problem_data("03.5")
     labelled["p"] = 0
