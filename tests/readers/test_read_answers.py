@@ -95,3 +95,11 @@ def test_a_reply_with_no_clear_answer_is_left_out_with_its_cause(record, cause):
 def test_an_echoed_prompt_is_not_averaged_into_the_confidence():
     responses = read_responses(REPLIES["an echo with its usage"], quiet=True)
     assert responses.table.p.item() == pytest.approx(0.8)
+
+
+def test_an_echo_that_cannot_be_cut_off_is_never_averaged_in_silence():
+    several = echo(usage={"prompt_tokens": 4, "completion_tokens": 2})
+    several["choices"].append(several["choices"][0] | {"index": 1})
+    with pytest.raises(ValueError, match="echoes its prompt"):
+        read_responses([several], quiet=True)
+    assert "echo their prompt" in read_responses([echo()], quiet=True).table.attrs["account"]

@@ -119,7 +119,9 @@ def _openai(body: Json) -> Reply:
     )
     is_longer = bool(n_read) and len(steps) == n_read + n_written
     echoes = is_longer or (len(steps) > 1 and choice["logprobs"]["token_logprobs"][0] is None)
-    if echoes and n_written and len(body["choices"]) == 1:
+    if echoes and n_written and len(body["choices"]) > 1:
+        return Reply("", [], failure="it echoes its prompt, and its usage counts several choices")
+    if echoes and n_written:
         steps, message, echoes = steps[-n_written:], None, False
     return Reply("OpenAI completions", steps, message, choice.get("finish_reason", "stop"), echoes)
 

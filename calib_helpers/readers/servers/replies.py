@@ -124,6 +124,8 @@ class Replies(Cells):
         self.notes.append("p is the confidence: the mean of the tokens' probabilities.")
         if total := n_unknown.sum():
             self.notes.append(f"{total:,} token(s) with a null or placeholder are left out of it.")
+        if any(reply.echoes_prompt for reply in self.all):
+            self.notes.append("Some seem to echo their prompt, which p would then count too.")
         if any(tokens.is_json(reply.message or "") for reply in self.all):
             self.notes.append(
                 "In JSON, that is mostly of punctuation. To judge one value, give "
