@@ -67,8 +67,8 @@ def _misfit(cells: Cells, saved: Reading, given: Reading) -> str:
 
 def _has_just(cells: Cells, options: tuple[str, ...]) -> bool:
     """Return whether there is a column of scores for each of these options, and for no other."""
-    found = _named_as_options(cells, (), [*map(plain_name, options)])
-    return _named_as_options(cells, options) == found != []
+    with_others = _named_as_options(cells, (), [*map(plain_name, options)])
+    return bool(options and with_others) and with_others == _named_as_options(cells, options)
 
 
 def guess_roles(cells: Cells, known: Reading) -> Reading:
