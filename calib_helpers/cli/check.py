@@ -9,11 +9,11 @@ from calib_helpers.cli.reading import add_reading, read_file
 from calib_helpers.report import check_drift, load_calibrator
 
 STALE = 3
-STATUSES = f"Exit status: 0, no fault; {STALE}, a change; 1, an error, or too little to check."
+STATUSES = f"0, no fault found; {STALE}, a change; 1, an error, or too little to check"
 
 
 def add_arguments(command: argparse.ArgumentParser) -> None:
-    command.epilog = STATUSES
+    command.epilog = f"Exit status: {STATUSES}."
     command.add_argument("calibrator", type=Path, help="from calib report --save")
     add_reading(command, with_labels=True)
     command.add_argument("--json", action="store_true", help="print JSON in place of text")

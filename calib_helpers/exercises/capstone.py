@@ -243,7 +243,8 @@ def judge_decisions(handed_in: Any) -> list[Goal]:
     says_yes = decisions(answer, len(solved.case.later), yes="refund") == 1
     table = cost_table(solved, says_yes)
     yours, bar = table["yours"]["all"], round(table["good solution"]["all"] * (1 + COST_ALLOWED), 3)
-    advice, praise = where_it_lost(solved, says_yes), f"What was planted: {solved.case.planted}"
+    advice = where_it_lost(solved, says_yes, table)
+    praise = f"What was planted: {solved.case.planted}"
     return [Goal("Cost per message", yours, bar, advice=advice, praise=praise, table=table)]
 
 
@@ -253,9 +254,9 @@ def cost_table(solved: Solved, says_yes: Decisions) -> pd.DataFrame:
     return _by_kind(solved.case.later, *(expected_costs(solved.case, each) for each in policies))
 
 
-def where_it_lost(solved: Solved, says_yes: Decisions) -> str:
+def where_it_lost(solved: Solved, says_yes: Decisions, costs: pd.DataFrame) -> str:
     """Name the dearest kind and which way it erred, and a shortcut if the decisions show one."""
-    kind = cost_table(solved, says_yes)["you lost"].drop("all").idxmax()
+    kind = costs["you lost"].drop("all").idxmax()
     own = (solved.case.later.kind == kind).to_numpy()
     mine, good = says_yes[own], solved.good_decisions[own]
     lines = [

@@ -35,7 +35,7 @@ def with_saved(cells: Cells, given: Reading, saved: Reading, *, is_table: bool =
     if not is_table:
         kept |= {"prob": (), "scale": None, "meaning": None}
     elif saved.event and (cause := _misfit(cells, saved, given)):
-        options = saved.options if _has_just(cells, saved.options) else ()
+        options = saved.options if saved.options and _has_just(cells, saved.options) else ()
         kept |= {"prob": (), "scale": None, "meaning": None, "options": options}
         cells.notes.append(f"It is read afresh, and not by a saved reading: {cause}.")
     elif saved.prob:
@@ -68,7 +68,7 @@ def _misfit(cells: Cells, saved: Reading, given: Reading) -> str:
 def _has_just(cells: Cells, options: tuple[str, ...]) -> bool:
     """Return whether there is a column of scores for each of these options, and for no other."""
     with_others = _named_as_options(cells, (), [*map(plain_name, options)])
-    return bool(options and with_others) and with_others == _named_as_options(cells, options)
+    return bool(with_others) and with_others == _named_as_options(cells, options)
 
 
 def guess_roles(cells: Cells, known: Reading) -> Reading:

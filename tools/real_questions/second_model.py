@@ -22,6 +22,7 @@ N_ROWS, N_STATED, N_OWN_JUDGED = 300, 100, 400
 JUDGING = (
     "Is the proposed answer correct? Answer Yes or No.\n\n{question}\nProposed answer: {proposed}"
 )
+KEPT_FOR_JUDGING = ("id", "kind", "split", "question", "answer", "city", "population")
 CHOOSING = ["--options", ",".join(LETTERS), "--prompt", "{context}\n\n{question}"]
 PARTS = ("written", "options", "town-last", "judge", "own-judge", "judge-problems")
 WRITTEN = "smollm3-3b_generated.npz"
@@ -48,28 +49,13 @@ def chosen(towns: list[dict], wording: str, n_towns: int, folder: Path) -> Path:
 
 
 def judged(answers: list[dict], author: str, folder: Path) -> Path:
-    """Record the verdicts on one model's graded answers."""
+    """Record the verdicts on one model's graded answers in one domain."""
     asked = [
-        {
-            key: row[key]
-            for key in ("id", "kind", "split", "question", "answer", "city", "population")
-        }
+        {key: row[key] for key in KEPT_FOR_JUDGING if key in row}
         | {"proposed": row["final"], "label": row["correct"]}
         for row in answers
     ]
-    name = f"smollm3-3b_judges_{author}_cities.jsonl.gz"
-    return recorded(folder, name, asked, [*MODEL, "--prompt", JUDGING])
-
-
-def judged_problems(problems: list[dict], folder: Path) -> Path:
-    """Record the verdicts on SmolLM2-1.7B's final answers to its GSM8K test problems."""
-    questions = {row["id"]: row["question"] for row in problems}
-    asked = [
-        {key: row[key] for key in ("id", "kind", "split")}
-        | {"question": questions[row["id"]], "proposed": row["final"], "label": row["correct"]}
-        for row in load_generated("gsm8k", "test").table.to_dict("records")
-    ]
-    name = "smollm3-3b_judges_smollm2-1.7b_gsm8k.jsonl.gz"
+    name = f"smollm3-3b_judges_{author}_{answers[0]['kind']}.jsonl.gz"
     return recorded(folder, name, asked, [*MODEL, "--prompt", JUDGING])
 
 
@@ -95,7 +81,10 @@ def record_and_ship(part: str, gsm8k_file: Path, folder: Path) -> None:
     elif part == "judge":
         path = judged(shipped_answers("smollm2-1.7b", ("train", "test")), "smollm2-1.7b", folder)
     elif part == "judge-problems":
-        path = judged_problems(problems, folder)
+        questions = {row["id"]: row["question"] for row in problems}
+        table = load_generated("gsm8k", "test").table
+        answers = table.assign(question=table["id"].map(questions)).to_dict("records")
+        path = judged(answers, "smollm2-1.7b", folder)
     else:
         own = shipped_answers("smollm3-3b", ("test", "train"))[:N_OWN_JUDGED]
         path = judged(own, "smollm3-3b", folder)
